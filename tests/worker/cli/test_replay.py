@@ -93,3 +93,13 @@ def test_a_mended_worker_tags_what_it_had_set_aside(keyx, outside, tmp_path):
         group.start("--text-field", "words")
         group.drained()
         assert [result["id"] for result in group.published()] == ["a"]
+
+
+def test_a_letter_does_not_undo_a_later_correction_or_withdrawal(keyx, outside, letters):
+    records = [(b"k0", b"{bad"), (b"k1", b"{bad"), (b"k2", b"{bad"), (b"k0", b'{"text": "Mended"}'), (b"k1", None)]
+    outside.write(letters.source, [{"key": key, "value": value, "partition": 2} for key, value in records])
+    letters.add("not_json", *map(letters.message, range(3)))
+    assert "1 to send, 2 superseded" in keyx(*letters.command, "--dry-run").stdout
+    assert "1 sent, 2 superseded" in keyx(*letters.command).stdout
+    assert letters.returned() == [b"k0", b"k0", b"k1", b"k1", b"k2", b"k2"]
+    assert "2 sent, 1 sent before" in keyx(*letters.command, "--superseded").stdout

@@ -6,9 +6,10 @@ crash nor a second run repeats one. Unlike a group's offsets, receipts never exp
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
-from typing import cast
+from itertools import chain
+from typing import TypeAlias, cast
 
 from keyx_worker.messages.dead_letters import Letter, read_letter
 from keyx_worker.messages.records import Message, Outgoing, Unreadable
@@ -16,23 +17,36 @@ from keyx_worker.topics import Refused, Topic, Topics, Transactions
 from keyx_worker.topics.checks import allowing, existing
 from keyx_worker.topics.sweep import sweep
 
-SENT, EARLIER, IMPOSSIBLE = "sent", "sent_before", "cannot_be_sent"
+OUTCOMES = SENT, EARLIER, SUPERSEDED, IMPOSSIBLE = "sent", "sent_before", "superseded", "cannot_be_sent"
 RAW_BATCHES = ("batch_damaged", "batch_too_large")
+
+Story: TypeAlias = tuple[str, int, bytes | None]  # A topic, a partition and a key.
 
 # A transaction must end within its timeout, on a slow link too.
 _TRANSACTION_BYTES = 1 << 20
 
 
 class Replay:
-    """`counts` holds the letters by reason, source topic and outcome. `report` is told of each that cannot be sent."""
+    """`counts` holds the letters by reason, source topic and outcome. `report` is told of each that cannot be sent.
 
-    def __init__(self, topics: Topics, name: str, reasons: Collection[str], report: Callable[[Message, str], None]):
+    A letter whose key has a later message would undo that correction or withdrawal. It is sent only with `superseded`.
+    """
+
+    def __init__(
+        self,
+        topics: Topics,
+        name: str,
+        reasons: Collection[str],
+        report: Callable[[Message, str], None],
+        superseded: bool = False,
+    ) -> None:
         self.counts: Counter[tuple[str, str, str]] = Counter()
         self._topics = topics
         self._letters = allowing(existing(topics, name, "--dead-letter-topic"), "READ")
         self._receipts_name = f"{name}-replayed"
         self._reasons = reasons
         self._report = report
+        self._sends_superseded = superseded
         self._source = cache(topics.describe)
 
     def dry_run(self) -> None:
@@ -51,10 +65,11 @@ class Replay:
 
     def _take(self, receipts: Topic | None, send: Callable[[list[Letter]], None]) -> None:
         done = self._read_receipts(receipts) if receipts else set()
+        newest = {} if self._sends_superseded else self._newest_offsets(done)
         for messages in sweep(self._topics, self._letters):
             due, size = [], 0
             for message in messages:
-                if letter := self._due(message, done):
+                if letter := self._due(message, done, newest):
                     due.append(letter)
                     size += letter.original.size()
                 if due and (size >= _TRANSACTION_BYTES or message is messages[-1]):
@@ -70,20 +85,44 @@ class Replay:
             done.update(message.key for message in messages)
         return done
 
-    def _due(self, message: Message, done: set[bytes | None]) -> Letter | None:
+    def _newest_offsets(self, done: set[bytes | None]) -> dict[Story, int]:
+        """Where the latest message of each story stands, for the stories that have a letter waiting."""
+        newest: dict[Story, int] = {}
+        starts: defaultdict[str, dict[int, int]] = defaultdict(dict)
+        for letter in filter(None, map(read_letter, chain.from_iterable(sweep(self._topics, self._letters)))):
+            is_waiting = self._is_wanted(letter) and _receipt(letter) not in done and not self._obstacle(letter)
+            if is_waiting and (key := letter.original.key):
+                newest[letter.topic, letter.partition, key] = -1
+                earliest = starts[letter.topic].get(letter.partition, letter.offset)
+                starts[letter.topic][letter.partition] = min(earliest, letter.offset)
+        for name, offsets in starts.items():
+            source = allowing(cast(Topic, self._source(name)), "READ")
+            for message in chain.from_iterable(sweep(self._topics, source, starts=offsets)):
+                if (story := (name, message.partition, message.key)) in newest:
+                    newest[story] = message.offset
+        return newest
+
+    def _is_wanted(self, letter: Letter) -> bool:
+        return not self._reasons or letter.reason in self._reasons
+
+    def _due(self, message: Message, done: set[bytes | None], newest: Mapping[Story, int]) -> Letter | None:
         letter = read_letter(message)
         if letter is None:
             problem = message.problem if isinstance(message, Unreadable) else "it has no headers that name its source"
             if not self._reasons:
                 self.counts["unknown", "", IMPOSSIBLE] += 1
                 self._report(message, problem)
-        elif not self._reasons or letter.reason in self._reasons:
+        elif self._is_wanted(letter):
+            story = letter.topic, letter.partition, letter.original.key
             if (receipt := _receipt(letter)) in done:
                 self.counts[letter.reason, letter.topic, EARLIER] += 1
             elif obstacle := self._obstacle(letter):
                 self.counts[letter.reason, letter.topic, IMPOSSIBLE] += 1
                 self._report(message, f"{obstacle} (from {letter.topic}/{letter.partition}, offset {letter.offset})")
-            else:
+            elif newest.get(story, -1) > letter.offset:
+                self.counts[letter.reason, letter.topic, SUPERSEDED] += 1
+            # Any other came after its topic was searched, and waits for the next run.
+            elif story in newest or self._sends_superseded or not letter.original.key:
                 done.add(receipt)
                 return letter
         return None
