@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 PEERS ?= .venv-peers
+COMPARED ?= .venv-compared
 ENCODERS ?= .venv-encoders
 TOOLS ?= .cache/tools
 NODES ?= 1
@@ -11,7 +12,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 need = $(or $($(1)),$(error `make $@` needs $(1)=$(2)))
 
-.PHONY: help demo test test-suite test-bounds lint format kafka faults pipeline deploy-checks bench quality model wheels constraints clean
+.PHONY: help demo test test-suite test-bounds lint format kafka faults pipeline deploy-checks bench compare quality model wheels constraints clean
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -53,6 +54,9 @@ deploy-checks: $(VENV)/dev.done $(TOOLS)/tools.done ## Check the package, image 
 bench: $(VENV)/bench.done $(PEERS)/peers.done ## Time against the peers (NEWS=file.jsonl or DATA=folder; ARGS=--help)
 	$(BIN)/python -m benchmarks --peers $(PEERS) $(if $(DATA),--data "$(DATA)") $(if $(NEWS),--news "$(NEWS)") $(value ARGS)
 
+compare: $(VENV)/dev.done $(COMPARED)/compared.done ## Set the tags beside YAKE's, KeyBERT's and spaCy's (DATA=folder)
+	$(BIN)/python -m benchmarks.compare "$(call need,DATA,folder)" $(COMPARED)
+
 quality: $(VENV)/dev.done ## Score the methods on labelled articles (DATA=folder)
 	$(BIN)/python -m benchmarks.quality "$(call need,DATA,folder)" $(ARGS)
 	$(BIN)/python -m benchmarks.published "$(DATA)"
@@ -76,10 +80,10 @@ constraints: $(VENV)/dev.done ## Pin the dependencies again (ARGS=--upgrade take
 		--extra dev pyproject.toml benchmarks/requirements.txt --output-file constraints.txt
 
 clean: ## Delete everything that make has set up
-	rm -rf $(VENV) $(PEERS) $(ENCODERS) .cache build dist *.egg-info
+	rm -rf $(VENV) $(PEERS) $(COMPARED) $(ENCODERS) .cache build dist *.egg-info
 	find . -name __pycache__ -prune -exec rm -rf {} +
 
-$(BIN)/pip $(PEERS)/bin/pip $(ENCODERS)/bin/pip:
+$(BIN)/pip $(PEERS)/bin/pip $(COMPARED)/bin/pip $(ENCODERS)/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) and sys.exit(); sys.exit("Python 3.11 or newer is needed: try make PYTHON=python3.13")'
 	@$(PYTHON) -m venv $(dir $(@D))
 
@@ -103,7 +107,13 @@ $(PEERS)/peers.done: benchmarks/peers/requirements.txt | $(PEERS)/bin/pip
 	@$(PEERS)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@
 
-# torch is large, and only the subjects' build needs it.
+# torch is large, so what needs it stays out of the other environments.
+$(COMPARED)/compared.done: benchmarks/peers/compared-requirements.txt | $(COMPARED)/bin/pip
+	@echo "Installing KeyBERT, spaCy and yake-rust into $(COMPARED)"
+	@$(COMPARED)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	@$(COMPARED)/bin/python -m spacy download en_core_web_sm
+	@touch $@
+
 $(ENCODERS)/encoders.done: benchmarks/subjects/requirements.txt constraints.txt | $(ENCODERS)/bin/pip
 	@echo "Installing torch and transformers into $(ENCODERS)"
 	@$(ENCODERS)/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt \
