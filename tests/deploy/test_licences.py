@@ -12,7 +12,11 @@ from tests.deploy.support import ROOT
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PAGE = (ROOT / "docs" / "licences.md").read_text(encoding="utf-8")
 DATA, PACKAGES = PAGE.split("## Packages in the image")
-LISTED = dict(re.findall(r"^\| `(\S+)` \| (.*?) \|", PACKAGES.replace("**", ""), re.M))
+LISTED = {
+    name: licence
+    for licence, names in re.findall(r"^\| (.*?) \| (`.*)", PACKAGES.replace("**", ""), re.M)
+    for name in re.findall("`(.*?)`", names)
+}
 
 
 def needed(requirements, extras=()):

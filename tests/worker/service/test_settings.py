@@ -89,6 +89,7 @@ def test_the_manual_lists_the_metrics_reasons_topic_settings_and_only_real_optio
     suffixes = {"counter": "_total", "info": "_info"}
     declared = {family.name + suffixes.get(family.type, "") for family in Metrics().registry.collect()}
     assert set(re.findall(r"^\| `(keyx_\w+)", page, re.MULTILINE)) == {n for n in declared if n.startswith("keyx_")}
-    assert all(f"`{name}`" in page for name in (*REASONS, *TUNABLE))
+    assert all(f"`{name}`" in page for name in TUNABLE)
+    assert all(f"| `{reason}` |" in (ROOT / "docs/messages.md").read_text() for reason in REASONS)
     assert all(f"`{key}={value}`" in page for key, value in (*LOG_SETTINGS.items(), *SNAPSHOT_SETTINGS.items()))
     assert set(re.findall(r"`(--[a-z-]+)", page)) <= {name for option in command.params for name in option.opts}
