@@ -1,6 +1,9 @@
 """The stages of tagging, in order: read, look up (and learn), fade, match, propose, score, select, spell out, label."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +12,7 @@ from keyx_stream.core.kernels import Array
 from keyx_stream.core.phrases import Context, Phrases, Spans, counted_phrases, group
 from keyx_stream.core.records import MAX_CHARACTERS, Document, Result, Subject, Tag
 from keyx_stream.core.selection import Picks, Policy
+from keyx_stream.crew import AT_ONCE, Turn
 from keyx_stream.errors import LimitError
 from keyx_stream.labels.aliases import give_aliases
 from keyx_stream.labels.entries import EntryLabeller
@@ -33,28 +37,27 @@ from keyx_stream.vocabulary.merging import with_entries
 
 # Large enough to hide the cost of the calls, and small enough for a chunk's arrays to stay in the last cache.
 _CHUNK_CHARACTERS = 400_000
+_LEAST_SHARE = 40_000  # characters that are worth another thread
 _CHARACTERS_PER_DOCUMENT = 100
 
 
-def chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    """Split documents into the runs that go through the kernels together, having checked them all."""
-    sized = [(document, len(document.title or "") + len(document.text or "")) for document in documents]
-    if (longest := max([size for _, size in sized], default=0)) > MAX_CHARACTERS:
+def chunks(documents: Iterable[Document], threads: int = 1) -> list[list[Document]]:
+    """Check the documents, and split them into even runs that go through the kernels together: some for each thread."""
+    documents = list(documents)
+    sizes = [len(each.title or "") + len(each.text or "") + _CHARACTERS_PER_DOCUMENT for each in documents]
+    total = sum(sizes)
+    if total < 2 * _LEAST_SHARE:
+        return [documents] if documents else []
+    if (longest := max(sizes) - _CHARACTERS_PER_DOCUMENT) > MAX_CHARACTERS:
         raise LimitError(f"a document has {longest:,} characters; the limit is {MAX_CHARACTERS:,}")
-    chunk: list[Document] = []
-    filled = 0
-    for document, size in sized:
-        if chunk and filled + size > _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, filled = [], 0
-        chunk.append(document)
-        filled += size + _CHARACTERS_PER_DOCUMENT
-    if chunk:
-        yield chunk
+    count = min(threads * ceil(total / (threads * _CHUNK_CHARACTERS)), total // _LEAST_SHARE)
+    ends = list(accumulate(sizes))
+    bounds = sorted({bisect_right(ends, total * part // count) for part in range(count + 1)})
+    return [documents[start:end] for start, end in pairwise(bounds)]
 
 
 class Prepared(NamedTuple):
-    """Everything that comes before the method. Valid until its reader's next call."""
+    """Everything that comes before the method."""
 
     reading: Reading
     context: Context
@@ -68,7 +71,7 @@ def lessons(interpreter: Interpreter, chunk: Sequence[Document]) -> Stories:
     reading = interpreter.reader.read(chunk)
     batch, counted = reading.batch, counted_phrases(reading.batch)
     stories, _ = terms.collect(chunk, reading, counted)
-    return short_names(chunk, batch, counted, interpreter.word_meanings(batch), stories)[0]
+    return short_names(chunk, batch, counted, interpreter.word_meanings(reading), stories)[0]
 
 
 def prepare(
@@ -78,12 +81,14 @@ def prepare(
     *,
     learn: bool,
     pending: Pending | None = None,
+    turn: Turn = AT_ONCE,
 ) -> Prepared:
     reading = interpreter.reader.read(chunk)
     counted = counted_phrases(reading.batch)
     stories, sources = terms.collect(chunk, reading, counted)
-    stories, names = short_names(chunk, reading.batch, counted, interpreter.word_meanings(reading.batch), stories)
-    found = statistics.frequencies(stories, learn=learn, pending=pending, questions=names.questions)
+    stories, names = short_names(chunk, reading.batch, counted, interpreter.word_meanings(reading), stories)
+    with turn:
+        found = statistics.frequencies(stories, learn=learn, pending=pending, questions=names.questions)
     rates.annotate(reading.batch, counted, sources, found)
     boilerplate.fade(reading.batch, counted, sources, found.terms)
     context = Context(
@@ -91,7 +96,7 @@ def prepare(
         counted,
         found.totals,
         stories.heads["language"].astype(np.int64),
-        interpreter.meanings(reading.batch),
+        interpreter.meanings(reading),
     )
     return Prepared(reading, context, stories, found.verdicts, names)
 
@@ -118,7 +123,7 @@ def tags_for(
 
 
 class Pipeline:
-    """For one thread at a time: its reader keeps the words that it has met."""
+    """Threads may share it, and with it the words and labels that any of them has met."""
 
     def __init__(
         self,

@@ -1,16 +1,15 @@
 """The library's public face."""
 
 import logging
-import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 from keyx_stream import methods
 from keyx_stream.core.kernels import announcing_compilation
 from keyx_stream.core.records import Document, Result, Tag
+from keyx_stream.crew import Crew, Turn
 from keyx_stream.errors import SettingError
 from keyx_stream.languages.language import Languages
 from keyx_stream.pipeline import Pipeline, chunks, lessons, prepare
@@ -21,17 +20,19 @@ from keyx_stream.statistics.stories import Stories
 from keyx_stream.subjects.classifier import SubjectSettings, label_language
 from keyx_stream.subjects.iptc import Concept, shipped_iptc
 from keyx_stream.subjects.sections import Sections
-from keyx_stream.text.reader import Reading
 from keyx_stream.text.view import TokenView, view_tokens
 from keyx_stream.vocabulary.entries import Vocabulary
 
-MOST_TAGS = 1000
+MOST_TAGS, MOST_THREADS = 1000, 64
 # It declares no language, so that the detector is compiled too.
 _WARM_UP = Document("Harbour Board freezes fees", "The Harbour Board froze docking fees on Monday.")
+_NO_STORIES = Stories.join([])
+
+_Work: TypeAlias = Callable[[Sequence[Document], Turn], tuple[list[Result], Stories]]
 
 
 class Tagger:
-    """Finds keyphrases, and keeps the statistics that it finds them with. Threads may share it, and take turns.
+    """Finds keyphrases, and keeps the statistics that it finds them with. Threads may share it.
 
     Every call raises LimitError, before it changes anything, if a document is longer than MAX_CHARACTERS.
     """
@@ -51,11 +52,14 @@ class Tagger:
         idf: str | Path | None = None,
         subjects: bool | str | Path = True,
         subject_lang: str | None = None,
+        threads: int = 1,
     ) -> None:
         if not 1 <= top <= MOST_TAGS:
             raise SettingError(f"top must be from 1 to {MOST_TAGS}, not {top}")
         if min_score is not None and not 0 <= min_score <= 1:
             raise SettingError(f"the minimum score must be from 0 to 1, not {min_score}")
+        if not 1 <= threads <= MOST_THREADS:
+            raise SettingError(f"threads must be from 1 to {MOST_THREADS}, not {threads}")
         method_options = dict(options or {})
         languages = languages_for(method_options, user_dictionary, idf)
         self.method = method
@@ -66,17 +70,12 @@ class Tagger:
         self.model = scorer.models[0]
         floor = None if min_score is None else float(min_score)
         self._pipeline = Pipeline(languages, scorer, int(top), floor, explain, subject_settings)
-        self._subjects, self._lock = subject_settings, threading.Lock()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_lock"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+        self._subjects, self._crew = subject_settings, Crew(int(threads))
 
     def tag(self, documents: Iterable[Document]) -> list[list[Tag]]:
         """The tags of each document, best first. Changes nothing."""
-        return [result.tags for chunk in chunks(documents) for result in self._tag(chunk, learn=False)[0]]
+        parts = self._crew.run(self._work(learn=False), self._chunks(documents))
+        return [result.tags for part, _ in parts for result in part]
 
     def results(self, documents: Iterable[Document]) -> list[Result]:
         """Each document's tags, subjects, language and story, as the worker gives them. Changes nothing."""
@@ -84,49 +83,56 @@ class Tagger:
 
     def learn(self, documents: Iterable[Document]) -> None:
         """Add the documents to the statistics."""
-        for chunk in chunks(documents):
-            self.statistics.add(self.stories(chunk))
+
+        def work(chunk: Sequence[Document], turn: Turn) -> None:
+            stories = self._lessons(chunk, turn)
+            with turn:
+                self.statistics.add(stories)
+
+        self._crew.run(work, self._chunks(documents))
 
     def stream(self, documents: Iterable[Document]) -> list[Result]:
         """Tag each document against all that came before it, then learn it."""
-        return [result for chunk in chunks(documents) for result in self._tag(chunk, learn=True)[0]]
+        parts = self._crew.run(self._work(learn=True), self._chunks(documents))
+        return [result for part, _ in parts for result in part]
+
+    def start_stream(self, documents: Iterable[Document]) -> Callable[[], list[Result]]:
+        """`stream`, after all that was started before. Returns a function that waits for the results.
+
+        With several threads, the caller can meanwhile read the next documents and start on those.
+        """
+        parts = self._crew.start(self._work(learn=True), chunks(documents))
+        return lambda: [result for part, _ in parts() for result in part]
 
     def analyse(self, documents: Iterable[Document], after: Stories | None = None) -> tuple[list[Result], Stories]:
         """Tag the documents and return what they would teach, for a caller that shares statistics. Changes nothing.
 
         `after` holds the stories that came just before, and that the statistics have yet to add.
         """
-        runs = list(chunks(documents))
+        runs = self._chunks(documents)
         pending = self.statistics.pending(after, sum(map(len, runs)))
-        parts = [self._tag(chunk, learn=False, pending=pending) for chunk in runs]
+        parts = self._crew.run(self._work(learn=False, pending=pending), runs)
         return [result for part, _ in parts for result in part], Stories.join([part.trimmed() for _, part in parts])
 
     def stories(self, documents: Iterable[Document]) -> Stories:
         """What the documents would teach. Changes nothing."""
-        parts = []
-        for chunk in chunks(documents):
-            with self._lock:
-                parts.append(lessons(self._pipeline.interpreter, chunk).trimmed())
-        return Stories.join(parts)
+        return Stories.join(self._crew.run(self._lessons, self._chunks(documents)))
 
     def words(self, documents: Iterable[Document]) -> Counter[tuple[str, str]]:
         """How often the documents use each content word, by language and folded spelling."""
         found: Counter[tuple[str, str]] = Counter()
         for chunk in chunks(documents):
-            with self._reading(chunk) as reading:
-                found.update(inspection.content_words(reading))
+            found.update(inspection.content_words(self._pipeline.reader.read(chunk)))
         return found
 
     def tokens(self, document: Document) -> list[TokenView]:
         """A document as the method sees it, boilerplate silenced, for whoever debugs a tag. Changes nothing."""
         (chunk,) = chunks([document])
-        with self._lock:
-            return view_tokens(prepare(self._pipeline.interpreter, chunk, self.statistics, learn=False).reading.batch)
+        return view_tokens(prepare(self._pipeline.interpreter, chunk, self.statistics, learn=False).reading.batch)
 
     def phrase_frequency(self, phrases: Sequence[str], lang: str) -> list[float]:
         """The faded number of stories that held each phrase, in any inflection."""
-        with self._lock:
-            return inspection.phrase_frequency(self._pipeline.reader, self.statistics, phrases, lang)
+        return inspection.phrase_frequency(self._pipeline.reader, self.statistics, phrases, lang)
 
     def concepts(self) -> list[Concept]:
         """All that can be a subject, each with its `id`, `broader` and `label(lang)`."""
@@ -141,17 +147,21 @@ class Tagger:
         with announcing_compilation(logging.getLogger("keyx_stream")):
             self.analyse([_WARM_UP])
 
-    @contextmanager
-    def _reading(self, chunk: Sequence[Document]) -> Iterator[Reading]:
-        with self._lock:
-            yield self._pipeline.reader.read(chunk)
+    def _chunks(self, documents: Iterable[Document]) -> list[list[Document]]:
+        return chunks(documents, self._crew.threads)
 
-    def _tag(
-        self, chunk: Sequence[Document], *, learn: bool, pending: Pending | None = None
-    ) -> tuple[list[Result], Stories]:
-        with self._lock:
-            prepared = prepare(self._pipeline.interpreter, chunk, self.statistics, learn=learn, pending=pending)
-            return self._pipeline.results(chunk, prepared, self.vocabulary), prepared.stories
+    def _lessons(self, chunk: Sequence[Document], _turn: Turn) -> Stories:
+        return lessons(self._pipeline.interpreter, chunk).trimmed()
+
+    def _work(self, *, learn: bool, pending: Pending | None = None) -> _Work:
+        """For all the chunks of one call. Only a call that has `pending` stories gets its own back."""
+        pipeline, statistics, vocabulary = self._pipeline, self.statistics, self.vocabulary
+
+        def work(chunk: Sequence[Document], turn: Turn) -> tuple[list[Result], Stories]:
+            prepared = prepare(pipeline.interpreter, chunk, statistics, learn=learn, pending=pending, turn=turn)
+            return pipeline.results(chunk, prepared, vocabulary), prepared.stories if pending else _NO_STORIES
+
+        return work
 
 
 def _split_models(

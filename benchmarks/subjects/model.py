@@ -57,13 +57,14 @@ class Builder:
 
     def examples(self, rows: Sequence[Row]) -> list[Example]:
         reader, pieces = Reader(Languages()), WordPieces(pack_words(self._letters, np.ones(len(self._letters))))
-        reader.on_new_words(pieces.add)
+        reader.keep(pieces)
         numbers = {concept.id: number for number, concept in enumerate(self._concepts)}
         lines = {concept.id: [numbers[id] for id in (concept.id, *concept.broader)] for concept in self._concepts}
         right = (sorted({number for id in row["subjects"] for number in lines[id]}) for row in rows)
         examples = []
         for chunk in chunks(map(document_of, rows)):
-            bags = gather(reader.read(chunk).batch, pieces.rows)
+            reading = reader.read(chunk)
+            bags = gather(reading.batch, reading.words.columns[pieces])
             for start, end in pairwise(bags.starts):
                 places = (bags.pieces[start:end] >> VALUE_BITS).astype(np.int64)
                 examples.append(Example(places, bags.weights[start:end].copy(), next(right)))

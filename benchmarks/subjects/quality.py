@@ -50,7 +50,7 @@ def classify(rows: Sequence[Row], iptc: Iptc | None = None) -> list[list[Subject
     reader = Reader(Languages())
     classifier, interpreter = Classifier(SubjectSettings(), iptc), Interpreter(reader, iptc)
     readings = map(reader.read, chunks(map(document_of, rows)))
-    return [some for each in readings for some in classifier.subjects(each, interpreter.meanings(each.batch))]
+    return [some for each in readings for some in classifier.subjects(each, interpreter.meanings(each))]
 
 
 def _score(rows: Sequence[Row], given: Sequence[list[Subject]], lang: str | None = None) -> SubjectScore:

@@ -62,9 +62,10 @@ def _weights(source: Annotated) -> tuple[float, float]:
 
 
 def _context(interpreter: Interpreter, source: Annotated) -> Context:
-    batch = interpreter.reader.read([source.document()]).batch
+    reading = interpreter.reader.read([source.document()])
+    batch = reading.batch
     return Context(
-        batch, counted_phrases(batch), np.zeros((1, 2), np.float32), np.zeros(1, np.int64), interpreter.meanings(batch)
+        batch, counted_phrases(batch), np.zeros((1, 2), np.float32), np.zeros(1, np.int64), interpreter.meanings(reading)
     )
 
 

@@ -1,5 +1,6 @@
 """Give the tags of a vocabulary's entries what it says of them."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,33 +29,36 @@ class Facts(NamedTuple):
 
 class EntryLabeller:
     def __init__(self) -> None:
-        self._vocabulary = Vocabulary()
-        self._facts = Memo(self._facts_of, Budget(_REMEMBERED))
+        self._known = _remembering(Vocabulary())
 
     def label(self, vocabulary: Vocabulary, reading: Reading, phrases: Phrases, picks: Picks, tags: list[Tag]) -> None:
-        if vocabulary is not self._vocabulary:
-            self._vocabulary = vocabulary
-            self._facts.clear()
+        known_for, facts = self._known
+        if known_for is not vocabulary:
+            _, facts = self._known = _remembering(vocabulary)
         numbers = phrases.rows["entry"][picks.rows]
         places = np.flatnonzero(numbers != NONE)
         documents = picks.starts.searchsorted(places, "right") - 1
         codes = [language.code for language in reading.languages]
         for i, number, d in zip(places.tolist(), numbers[places].tolist(), documents.tolist(), strict=True):
             tag = tags[i]
-            tag.id, tag.label, tag.key, type, tag.broader, country = self._facts[number, codes[d]]
+            tag.id, tag.label, tag.key, type, tag.broader, country = facts[number, codes[d]]
             tag.text, tag.type = tag.label, type or tag.type
             tag.country = country if tag.type != "person" else None
 
-    def _facts_of(self, question: tuple[int, str]) -> Facts:
-        number, code = question
-        entry = self._vocabulary.entries[number]
-        broader = tuple(self._vocabulary.ancestors(entry)) if entry.broader else ()
-        country = _country(entry, code)
-        # A Georgia that lies under a country is not one itself.
-        if country and any(_country(self._vocabulary.by_id.get(id) or Entry(id), code) for id in broader):
-            country = None
-        key = self._vocabulary.key_of(entry)
-        return Facts(entry.id, entry.label_in(code), key, entry.type, broader or None, country)
+
+def _remembering(vocabulary: Vocabulary) -> tuple[Vocabulary, Memo[tuple[int, str], Facts]]:
+    return vocabulary, Memo(partial(_facts_of, vocabulary), Budget(_REMEMBERED))
+
+
+def _facts_of(vocabulary: Vocabulary, question: tuple[int, str]) -> Facts:
+    number, code = question
+    entry = vocabulary.entries[number]
+    broader = tuple(vocabulary.ancestors(entry)) if entry.broader else ()
+    country = _country(entry, code)
+    # A Georgia that lies under a country is not one itself.
+    if country and any(_country(vocabulary.by_id.get(id) or Entry(id), code) for id in broader):
+        country = None
+    return Facts(entry.id, entry.label_in(code), vocabulary.key_of(entry), entry.type, broader or None, country)
 
 
 def _country(entry: Entry, code: str) -> str | None:

@@ -11,6 +11,7 @@ import numpy as np
 import Stemmer
 
 from keyx_stream.core.kernels import Array
+from keyx_stream.core.locking import one_at_a_time
 from keyx_stream.languages.background import Background
 from keyx_stream.languages.folding import Folding
 from keyx_stream.languages.furniture import Furniture
@@ -56,7 +57,7 @@ class Language:
 def _stemmer(code: str, suffixes: set[str]) -> Callable[[list[str]], list[str]]:
     """Snowball's stemmer, or for a language that has none, the removal of the longest listed suffix."""
     with suppress(KeyError):
-        return cast(Callable[[list[str]], list[str]], Stemmer.Stemmer(code, 0).stemWords)
+        return one_at_a_time(cast(Callable[[list[str]], list[str]], Stemmer.Stemmer(code, 0).stemWords))
     ending = re.compile(rf"(?<=\w\w)(?:{'|'.join(sorted(suffixes))})$", re.M)
     return (lambda forms: ending.sub("", "\n".join(forms)).split("\n")) if suffixes else list
 
@@ -94,5 +95,5 @@ class Languages(dict[str, Language]):
         language = Language(code, segmenter, warnings)
         if self._prior and self._prior.code == code:
             language.background = Background.from_idf(self._prior.idf, language.fold)
-        self[code] = language
-        return language
+        # Another thread may have loaded it meanwhile.
+        return self.setdefault(code, language)

@@ -10,6 +10,7 @@ import numpy as np
 
 from keyx_stream.core.characters import CUT, UNCUT
 from keyx_stream.core.kernels import Array, code_points, text_of
+from keyx_stream.core.locking import one_at_a_time
 from keyx_stream.core.tokens import (
     ADJECTIVE,
     ADVERB,
@@ -192,15 +193,15 @@ class Japanese(Segmenter):
         try:
             from sudachipy import Dictionary
 
-            self._tokenizer = Dictionary(dict="small").tokenizer()
+            self._tokenize = one_at_a_time(Dictionary(dict="small").tokenizer().tokenize)
         except ImportError as error:
             raise MissingExtraError("ja") from error
 
     def _split(self, text: str) -> list[str]:
-        return [morpheme.raw_surface() for morpheme in self._tokenizer.tokenize(text)]
+        return [morpheme.raw_surface() for morpheme in self._tokenize(text)]
 
     def part_of_speech(self, word: str) -> int:
-        tags = self._tokenizer.tokenize(word)[0].part_of_speech()
+        tags = self._tokenize(word)[0].part_of_speech()
         return next((pos for tag, pos in self._PARTS if tag in tags), FUNCTION)
 
 

@@ -5,11 +5,10 @@ import numpy as np
 from keyx_stream.core.kernels import Array, inlined, prefetch
 from keyx_stream.core.phrases import Meanings
 from keyx_stream.core.predicates import is_content
-from keyx_stream.core.tokens import Batch
 from keyx_stream.subjects.iptc import Iptc, shipped_iptc
 from keyx_stream.subjects.pieces import MOST_PIECES, VALUE_BITS, WordPieces
 from keyx_stream.subjects.pooling import MIDDLE, ROW_BYTES, SCALES, WIDTH, add_row, gather, pool
-from keyx_stream.text.reader import Reader
+from keyx_stream.text.reader import Reader, Reading
 
 
 class Interpreter:
@@ -18,16 +17,17 @@ class Interpreter:
     def __init__(self, reader: Reader, iptc: Iptc | None = None) -> None:
         iptc = iptc or shipped_iptc()
         self.reader, self._vectors, self._pieces = reader, iptc.vectors, WordPieces(iptc.pieces)
-        reader.on_new_words(self._pieces.add)
+        reader.keep(self._pieces)
 
-    def meanings(self, batch: Batch) -> Meanings:
-        bags = gather(batch, self._pieces.rows)
-        return Meanings(self._pieces.rows, self._vectors, pool(bags, self._vectors), bags.starts[1:] > bags.starts[:-1])
+    def meanings(self, reading: Reading) -> Meanings:
+        pieces = reading.words.columns[self._pieces]
+        bags = gather(reading.batch, pieces)
+        return Meanings(pieces, self._vectors, pool(bags, self._vectors), bags.starts[1:] > bags.starts[:-1])
 
-    def word_meanings(self, batch: Batch) -> Meanings:
+    def word_meanings(self, reading: Reading) -> Meanings:
         """Without the articles' own vectors, which depend on the sentences that the statistics fade."""
-        count = len(batch.bodies)
-        return Meanings(self._pieces.rows, self._vectors, np.zeros((count, WIDTH), np.float32), np.zeros(count, bool))
+        pieces, count = reading.words.columns[self._pieces], len(reading.languages)
+        return Meanings(pieces, self._vectors, np.zeros((count, WIDTH), np.float32), np.zeros(count, bool))
 
 
 @inlined

@@ -6,7 +6,6 @@ from keyx_stream.core.characters import CLASSES, DIGIT, HAN, HYPHEN
 from keyx_stream.core.kernels import Array, extend, inlined, kernel
 from keyx_stream.languages.word_map import ABSENT, NO_LETTERS, place_of, value_at, word_hash
 from keyx_stream.text.scan import LINE_FEED
-from keyx_stream.text.words import CAPACITY
 
 MOST_PIECES = 4
 # A piece is its place in the index, and below that its value there, which is never 0.
@@ -18,14 +17,16 @@ _FIRST_HANGUL, _LAST_HANGUL = 0xAC00, 0xD7A3
 
 
 class WordPieces:
-    """The pieces of each row of a reader's word table, with zeros after the last."""
+    """A column of the word table: the pieces of each word, with zeros after the last."""
 
     def __init__(self, index: Array) -> None:
         self._index = index
-        self.rows = np.zeros((CAPACITY, MOST_PIECES), np.uint32)
 
-    def add(self, rows: Array, forms: Array) -> None:
-        _cut_words(self._index, CLASSES, forms, rows, self.rows, np.empty(LONGEST_PIECE, np.uint64))
+    def blank(self, size: int) -> Array:
+        return np.zeros((size, MOST_PIECES), np.uint32)
+
+    def fill(self, column: Array, rows: Array, forms: Array) -> None:
+        _cut_words(self._index, CLASSES, forms, rows, column, np.empty(LONGEST_PIECE, np.uint64))
 
 
 @inlined

@@ -1,10 +1,10 @@
 """Read documents into a Batch: markup, language, tokens, sentences, noise and names, in that order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from keyx_stream.core.characters import CLASSES, CUT, HAN
@@ -22,13 +22,12 @@ from keyx_stream.text.mojibake import repaired
 from keyx_stream.text.network import Network, language_row, shipped_network
 from keyx_stream.text.scan import PADDING, scan
 from keyx_stream.text.sentences import mark_sentences
-from keyx_stream.text.words import Listener, WordTable
+from keyx_stream.text.words import Column, Words, WordTable
 
 _WRONG_LANGUAGE = "the text is not in the declared language: its language was detected instead"
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """A Batch, with what only Python needs. Document d has the fields 2d (title) and 2d + 1 (text)."""
 
     batch: Batch
@@ -36,23 +35,25 @@ class Reading:
     warnings: list[tuple[str, ...]]
     field_starts: Array  # where each field starts in batch.chars
     has_markup: list[bool]  # for each field; mojibake counts, since repairing it moves the offsets too
+    words: WordTable
 
 
 class Reader:
+    """Threads may share it."""
+
     def __init__(self, languages: Languages, network: Network | None = None) -> None:
         self.languages = languages
         self._network = network or shipped_network()
-        self._words = WordTable(self._network)
+        self._words = Words(self._network)
 
-    def on_new_words(self, listener: Listener) -> None:
+    def keep(self, column: Column) -> None:
         """For a stage that keeps its own data beside the word table's rows. Call it before the first `read`."""
-        self._words.listeners.append(listener)
+        self._words.columns.append(column)
 
     def read(self, documents: Sequence[Document]) -> Reading:
-        """The result is valid until the next call."""
         reading = self.read_unparsed(documents)
         rows = [language_row(self._network, language.number) for language in reading.languages]
-        parse(reading.batch, self._network, self._words.vectors, np.array(rows))
+        parse(reading.batch, self._network, reading.words.vectors, np.array(rows))
         return reading
 
     def read_unparsed(self, documents: Sequence[Document]) -> Reading:
@@ -87,9 +88,10 @@ class Reader:
             languages.append(language)
             warnings.append(warning + language.warnings if title or text else ())
         field_starts = list(accumulate([len(field) + 1 for field in fields], initial=0))
-        batch, cues = self._tokenise(fields, field_starts, languages)
+        batch, cues, words = self._tokenise(fields, field_starts, languages)
         silence_furniture(batch, cues, fields, field_starts, languages)
-        return Reading(batch, languages, warnings, np.array(field_starts), has_markup), odd_passages(batch, languages)
+        reading = Reading(batch, languages, warnings, np.array(field_starts), has_markup, words)
+        return reading, odd_passages(batch, languages)
 
     def read_phrases(self, phrases: Sequence[str], code: str, *, by_character: bool = False) -> tuple[Batch, Array]:
         """Tokenise bare phrases. Phrase i is the tokens from bounds[i] to bounds[i + 1].
@@ -97,13 +99,13 @@ class Reader:
         With `by_character`, each Chinese character is a token.
         """
         text = "\n".join(phrases)
-        batch, _ = self._tokenise(["", text], [0, 1, len(text) + 2], [self.languages[code]], by_character)
+        batch, _, _ = self._tokenise(["", text], [0, 1, len(text) + 2], [self.languages[code]], by_character)
         offsets = list(accumulate([len(phrase) + 1 for phrase in phrases], initial=1))
         return batch, batch.tokens["start"][: batch.starts[-1]].searchsorted(offsets)
 
     def _tokenise(
         self, fields: list[str], field_starts: list[int], languages: list[Language], by_character: bool = False
-    ) -> tuple[Batch, Array]:
+    ) -> tuple[Batch, Array, WordTable]:
         chars = code_points("\n".join([*fields, PADDING]))
         cuts = np.zeros(len(chars), np.uint8)
         for field, text in enumerate(fields):
@@ -115,13 +117,13 @@ class Reader:
         seeds = np.array([language.seed for language in languages])
         tokens, bounds = np.empty(len(chars), TOKEN), np.zeros(len(fields) + 1, np.int64)
         scan(chars, CLASSES, cuts, np.array(field_starts), habits, seeds, tokens, bounds)
-        self._words.look_up(chars, tokens[: bounds[-1]], bounds[::2].copy(), languages)
+        words = self._words.look_up(chars, tokens[: bounds[-1]], bounds[::2].copy(), languages)
         cues = np.empty((bounds[-1], 4), np.int32)
-        found = mark_sentences(chars, tokens, self._words.rows, np.array(field_starts), bounds, cues)
+        found = mark_sentences(chars, tokens, words.rows, np.array(field_starts), bounds, cues)
         tokens = tokens[: bounds[-1] + 2]
         tokens[-2:] = (0, SENTENCE_START | LINE_START, 0, len(chars) - 1, len(chars) - 1, 0, 0, PUNCTUATION, 0)
         starts, bodies = bounds[::2].copy(), bounds[1::2].copy()
-        return Batch(chars, tokens, self._words.rows, self._words.stems, starts, bodies, habits), cues[:found]
+        return Batch(chars, tokens, words.rows, words.stems, starts, bodies, habits), cues[:found], words
 
 
 def _overruled(documents: Sequence[Document], reading: Reading, odd: dict[int, list[Passage]]) -> dict[int, str]:

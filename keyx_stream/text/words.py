@@ -1,7 +1,8 @@
 """A bounded table of distinct words, so that linguistics in Python runs once for each and not for each token."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+import threading
+from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -27,59 +28,79 @@ from keyx_stream.text.network import VECTOR, Network
 from keyx_stream.text.scan import JUNK, LINE_FEED, LONGEST_WORD
 from keyx_stream.text.word_vectors import embed, word_features
 
-# The table starts anew past these. Its capacity is above them by more words than the longest document can hold.
+# A new table is started past these. It has room for more only if one chunk needs that.
 MOST_WORDS = 250_000
 MOST_STEM_CHARACTERS = 2_500_000
-CAPACITY = 1 << 21
-ROW_BITS = np.uint64(CAPACITY - 1)
+# A slot holds a row in these bits, and the rest of its word's hash above them.
+ROW_BITS = np.uint64((1 << 24) - 1)
 ENDING_LETTERS, FAMILY_LETTERS = 3, 5
+_FULL = -1
 
-# Is told the rows of new words, and their folded forms as code points, a line each.
-Listener: TypeAlias = Callable[[Array, Array], None]
+
+class Column(Protocol):
+    """Data that a later stage keeps beside the rows of each table."""
+
+    def blank(self, size: int) -> Array: ...
+
+    def fill(self, column: Array, rows: Array, forms: Array) -> None:
+        """`forms` spells the new words, folded, a line each."""
+
+
+class Words:
+    """Gives tokens their rows. A full table is replaced, never wiped, since other threads may still be reading it."""
+
+    def __init__(self, network: Network) -> None:
+        self.columns: list[Column] = []
+        self._network, self._lock = network, threading.Lock()
+        self._table: WordTable | None = None
+
+    def look_up(self, chars: Array, tokens: Array, starts: Array, languages: Sequence[Language]) -> "WordTable":
+        """Returns the table that the rows are in."""
+        with self._lock:
+            # After an error it stays dropped: its slots may name rows that were never filled.
+            table, self._table = self._table, None
+            while not (table and table.look_up(chars, tokens, starts, languages)):
+                table = WordTable(self._network, self.columns, max(MOST_WORDS, len(tokens) + 1))
+            self._table = table
+            return table
 
 
 class WordTable:
-    """Row 0 stands for junk. A row is valid until the next `look_up`."""
+    """Row 0 stands for junk. A row never changes once it is filled."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, columns: Sequence[Column], room: int) -> None:
         self._network = network
-        self.vectors = np.zeros((CAPACITY, VECTOR), np.int8)
-        self.listeners: list[Listener] = []
-        self._slots = np.zeros(CAPACITY, np.uint64)
-        self.rows = np.zeros(CAPACITY, WORD_ROW)
+        self.rows = np.zeros(room, WORD_ROW)
         self.rows["pos"][0] = PUNCTUATION
+        self.vectors = np.zeros((room, VECTOR), np.int8)
+        self.columns = {column: column.blank(room) for column in columns}
         self.stems = np.empty(2 * MOST_STEM_CHARACTERS, np.uint32)
+        self._slots = np.zeros(2 << room.bit_length(), np.uint64)
         self._size, self._stem_size = 1, 0
 
-    def look_up(self, chars: Array, tokens: Array, starts: Array, languages: Sequence[Language]) -> None:
-        """Give every token its row, describing the words that are new."""
+    def look_up(self, chars: Array, tokens: Array, starts: Array, languages: Sequence[Language]) -> bool:
+        """Give every token its row, describing the words that are new. False if the table is full, and now spoiled."""
         if self._size > MOST_WORDS or self._stem_size > MOST_STEM_CHARACTERS:
-            self._forget()
+            return False
         spellings = np.empty(len(chars) + len(tokens), np.uint32)
         new_words = np.zeros(len(languages), np.int64)
-        length = _find_rows(chars, CLASSES, tokens, starts, self._slots, self._size, spellings, new_words)
-        if not length:
-            return
-        try:
+        free = self._size, len(self.rows)
+        length = _find_rows(chars, CLASSES, tokens, starts, self._slots, free, spellings, new_words)
+        if length > 0:
             self._describe(text_of(spellings[: length - 1]).split("\n"), new_words, languages)
-        except BaseException:
-            # The slots already name rows that were never filled.
-            self._forget()
-            raise
-
-    def _forget(self) -> None:
-        self._slots[:] = 0
-        self._size, self._stem_size = 1, 0
+        return length != _FULL
 
     def _describe(self, spellings: list[str], new_words: Array, languages: Sequence[Language]) -> None:
-        by_language: dict[Language, list[int]] = {}
+        by_language: dict[Language, tuple[list[int], list[str]]] = {}
         first = 0
         for language, count in zip(languages, new_words.tolist(), strict=True):
             if count:
-                by_language.setdefault(language, []).extend(range(first, first + count))
+                rows, own = by_language.setdefault(language, ([], []))
+                rows += range(self._size + first, self._size + first + count)
+                own += spellings[first : first + count]
                 first += count
-        for language, members in by_language.items():
-            self._fill(np.array(members) + self._size, "\n".join([spellings[i] for i in members]), language)
+        for language, (rows, own) in by_language.items():
+            self._fill(np.array(rows), "\n".join(own), language)
         self._size += len(spellings)
 
     def _fill(self, rows: Array, spellings: str, language: Language) -> None:
@@ -93,28 +114,37 @@ class WordTable:
         )
         embed(self._network, word_features(self.rows, rows, lines[1], language.seed), self.vectors, rows)
         self._stem_size += len(stems) + 1
-        for listener in self.listeners:
-            listener(rows, lines[1])
+        for owner, column in self.columns.items():
+            owner.fill(column, rows, lines[1])
 
 
 @kernel
 def _find_rows(
-    chars: Array, classes: Array, tokens: Array, starts: Array, slots: Array, size: int, spellings: Array, new: Array
+    chars: Array,
+    classes: Array,
+    tokens: Array,
+    starts: Array,
+    slots: Array,
+    free: tuple[int, int],
+    spellings: Array,
+    new: Array,
 ) -> int:
-    """Set each token's `word`. New words take the next rows, and are spelled out a line each."""
-    length = 0
+    """Set each token's `word`. New words take the `free` rows, and are spelled out a line each."""
+    (size, room), length, mask = free, 0, np.uint64(len(slots) - 1)
     for document in range(len(starts) - 1):
         for t in range(starts[document], starts[document + 1]):
-            token = tokens[t]
-            prefetch(slots, mix(tokens[min(t + LOOK_AHEAD, len(tokens) - 1)].key) & ROW_BITS)
+            token = tokens[np.uint64(t)]
+            prefetch(slots, mix(tokens[np.uint64(min(t + LOOK_AHEAD, len(tokens) - 1))].key) & mask)
             if token.key == JUNK:
                 token.word = 0
                 continue
             hashed = mix(token.key)
-            slot = hashed & ROW_BITS
+            slot = hashed & mask
             while slots[slot] and slots[slot] ^ hashed > ROW_BITS:
-                slot = (slot + np.uint64(1)) & ROW_BITS
+                slot = (slot + np.uint64(1)) & mask
             if not slots[slot]:
+                if size == room:
+                    return _FULL
                 slots[slot] = hashed & ~ROW_BITS | np.uint64(size)
                 size += 1
                 new[document] += 1

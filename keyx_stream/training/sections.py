@@ -84,13 +84,13 @@ def train_sections(
 def _read(filed: Sequence[Filed], reader: Reader) -> _Archive:
     iptc, every_slot = shipped_iptc(), np.arange(SLOTS, dtype=np.int32)
     pieces = WordPieces(iptc.pieces)
-    reader.on_new_words(pieces.add)
+    reader.keep(pieces)
     parts, vectors, languages = [], [], Counter[str]()
     for chunk in chunks(article.document for article in filed):
         reading = reader.read(chunk)
         counts = count_words(reading.batch, every_slot, SLOTS)
         parts.append((counts.columns.copy(), counts.values.copy(), np.diff(counts.starts)))
-        vectors.append(pool(gather(reading.batch, pieces.rows), iptc.vectors))
+        vectors.append(pool(gather(reading.batch, reading.words.columns[pieces]), iptc.vectors))
         languages.update(language.code for language in reading.languages)
     columns, values, lengths = map(np.concatenate, zip(*parts, strict=True))
     dense = np.column_stack([np.vstack(vectors), np.ones(len(filed), np.float32)])

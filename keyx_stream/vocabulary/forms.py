@@ -39,22 +39,32 @@ _DECLINING = parts_of_speech(NOUN, UNKNOWN, ADJECTIVE)
 _AS_BYTES = f"V{HIT.itemsize}"  # numpy copies records field by field, which is slow
 
 
-class Forms:
-    """For one language and one reader. `keys` lies beside its word table, and is zero for each new word."""
+class BaseKeys:
+    """A column of the word table: the key of each word's base form, or zero until a vocabulary needs it."""
 
-    def __init__(self, language: Language, budget: Budget, keys: Array, phrase_reader: Reader) -> None:
-        self._language, self._keys, self._reader = language, keys, phrase_reader
+    def blank(self, size: int) -> Array:
+        return np.zeros(size, np.uint64)
+
+    def fill(self, column: Array, rows: Array, forms: Array) -> None:
+        pass
+
+
+class Forms:
+    """For one language. `base_keys` is the column of BaseKeys."""
+
+    def __init__(self, language: Language, budget: Budget, phrase_reader: Reader) -> None:
+        self._language, self._reader = language, phrase_reader
         base_forms = BaseForms(language, budget)
         self._usual, self._morphology = base_forms.of, base_forms.morphology
         self._stacks_endings = read_table(language.code).stacks_endings
         self._bases = Memo(self._bases_of, budget)
 
-    def hits(self, batch: Batch, bounds: Array, index: Index, vocabulary: Vocabulary) -> Array:
+    def hits(self, batch: Batch, base_keys: Array, bounds: Array, index: Index, vocabulary: Vocabulary) -> Array:
         """As `find_hits`. In a language that has no table of forms, the stems' word is final."""
         hits = find_hits(batch, bounds, index)
         if not self._morphology:
             return hits
-        if len(irregular := self._irregular_hits(batch, bounds, index)):
+        if len(irregular := self._irregular_hits(batch, base_keys, bounds, index)):
             places = hits["token"].searchsorted(irregular["token"])
             hits = np.insert(hits.view(_AS_BYTES), places, irregular.view(_AS_BYTES)).view(HIT)
         unknown = np.empty(len(hits), np.int64)
@@ -94,15 +104,15 @@ class Forms:
             return listed(AS_NAME + word) or listed(word) or guessed(word, NAME_ENDING)
         return self._morphology.readings(word)
 
-    def _irregular_hits(self, batch: Batch, bounds: Array, index: Index) -> Array:
+    def _irregular_hits(self, batch: Batch, base_keys: Array, bounds: Array, index: Index) -> Array:
         """The hits around words whose base form has another stem, with that stem in their place."""
         tokens, odd = batch.tokens, np.empty(bounds[-1] - bounds[0] + 1, np.int64)
-        odd = odd[: _list_irregular(tokens, bounds[0], bounds[-1], self._keys, odd)]
+        odd = odd[: _list_irregular(tokens, bounds[0], bounds[-1], base_keys, odd)]
         words, own_keys = tokens["word"][odd], tokens["key"][odd]
-        if len(new := np.flatnonzero(self._keys[words] == 0)):
-            self._look_up(batch, odd[new[np.unique(words[new], return_index=True)[1]]])
-        differs = (self._keys[words] != own_keys) & (words != 0)
-        odd, keys = odd[differs], self._keys[words[differs]]
+        if len(new := np.flatnonzero(base_keys[words] == 0)):
+            self._look_up(batch, base_keys, odd[new[np.unique(words[new], return_index=True)[1]]])
+        differs = (base_keys[words] != own_keys) & (words != 0)
+        odd, keys = odd[differs], base_keys[words[differs]]
         starts = np.unique(np.maximum(odd[:, None] - _REACH, bounds[0]))
         tokens["key"][odd] = keys
         try:
@@ -116,10 +126,10 @@ class Forms:
         declines = having(words, CAPITAL) & bool(self._language.habits & INFLECTS)
         return np.asarray(having(words, CONTENT) & ~having(words, UNSPACED | DIGITS | UPPER) & (is_common | declines))
 
-    def _look_up(self, batch: Batch, new: Array) -> None:
+    def _look_up(self, batch: Batch, base_keys: Array, new: Array) -> None:
         """Note for each of these tokens' words the key of a base form with another stem, or else its own."""
         rows = batch.tokens["word"][new]
-        self._keys[rows] = batch.tokens["key"][new]
+        base_keys[rows] = batch.tokens["key"][new]
         tokens = batch.tokens[new[self._may_be_irregular(batch.words[rows])]]
         spellings = [text_of(batch.chars[start:end]) for start, end in tokens[["start", "end"]].tolist()]
         others = {}
@@ -133,7 +143,7 @@ class Forms:
         if others:
             read, bounds = self._reader.read_phrases(list(others.values()), self._language.code)
             is_one_word = np.diff(bounds) == 1
-            self._keys[np.array(list(others))[is_one_word]] = read.tokens["key"][bounds[:-1][is_one_word]]
+            base_keys[np.array(list(others))[is_one_word]] = read.tokens["key"][bounds[:-1][is_one_word]]
 
 
 def _spelled(batch: Batch, start: int, end: int) -> str:

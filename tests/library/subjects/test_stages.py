@@ -32,9 +32,10 @@ PIECES = ["war", "ward", "harbour", "harb", "hafen", "arbeit", "anti", "地震",
 )
 def test_words_are_cut_into_their_longest_pieces(word, expected):
     pieces = WordPieces(pack_words(PIECES, np.arange(len(PIECES)) + 1))
-    pieces.add(np.array([7]), code_points("ward-ward-ward-ward\n"))
-    pieces.add(np.array([7, 8]), code_points(f"{word}\nharb\n"))
-    cut = [[PIECES[piece % (1 << VALUE_BITS) - 1] for piece in pieces.rows[row] if piece] for row in (7, 8)]
+    column = pieces.blank(9)
+    pieces.fill(column, np.array([7]), code_points("ward-ward-ward-ward\n"))
+    pieces.fill(column, np.array([7, 8]), code_points(f"{word}\nharb\n"))
+    cut = [[PIECES[piece % (1 << VALUE_BITS) - 1] for piece in column[row] if piece] for row in (7, 8)]
     assert cut == [expected.split(), ["harb"]]
 
 

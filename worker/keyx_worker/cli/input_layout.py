@@ -26,7 +26,7 @@ def tell_layout(blocks: Blocks, suffix: str, plain_text: bool) -> tuple[Layout, 
     seen: list[bytes] = []
     head: list[bytes] = []
     size = 0
-    for lines in blocks:
+    for lines in filter(None, blocks):
         if not seen:
             _refuse_other_formats(lines[0])
             lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)

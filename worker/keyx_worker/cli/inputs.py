@@ -22,7 +22,7 @@ from keyx_stream.errors import FormatError
 from keyx_stream.files import table
 from keyx_stream.files.archive import read_archive, starts_like_archive
 from keyx_worker.cli.input_layout import JSON_SUFFIXES, Blocks, tell_layout
-from keyx_worker.cli.lines import BLOCK_BYTES, read_lines, widen_pipe
+from keyx_worker.cli.lines import BLOCK_BYTES, has_more, read_lines, widen_pipe
 from keyx_worker.cli.options import Decorator
 from keyx_worker.cli.terminal import Progress, counted, say, show_status
 from keyx_worker.messages.decoding import MAX_MESSAGE_BYTES
@@ -61,8 +61,11 @@ class Inputs:
         self._faults = 0
         self._bytes_read = 0
 
-    def entries(self) -> Iterator[list[Entry]]:
-        """Yield about a megabyte at a time, or whatever has come when reading from a pipe."""
+    def entries(self, *, pauses: bool = False) -> Iterator[list[Entry]]:
+        """Yield about a megabyte at a time, or whatever has come when reading from a pipe.
+
+        With `pauses`, an empty batch comes before any wait for more.
+        """
         total = _total_size(self._paths)
         batch: list[Entry] = []
         batch_start = 0
@@ -77,13 +80,15 @@ class Inputs:
                         batch, batch_start = [], self._bytes_read
                         if not self._quiet:
                             progress.update(self.articles, self._bytes_read / total if total else None)
+                    elif pauses and total is None:
+                        yield []
             if batch:
                 yield batch
         finally:
             show_status()
 
-    def batches(self) -> Iterator[list[Item]]:
-        for entries in self.entries():
+    def batches(self, *, pauses: bool = False) -> Iterator[list[Item]]:
+        for entries in self.entries(pauses=pauses):
             yield [entry.item for entry in entries]
 
     def documents(self) -> Iterator[list[Document]]:
@@ -101,13 +106,15 @@ class Inputs:
         name = "stdin" if path == STANDARD_INPUT else str(path).encode(errors="replace").decode()
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         before = self.articles
+        if path == STANDARD_INPUT or not path.is_file():
+            yield []
         try:
             with ExitStack() as files:
                 rest = self._open(path, files)
                 start = next(rest, b"")
                 chunks = chain(filter(None, [start]), rest)
                 if self._is_table(suffix, start):
-                    yield from self._read_table(name, chunks)
+                    yield from self._read_table(name, filter(None, chunks))
                     return
                 layout, blocks = tell_layout(read_lines(chunks, MAX_MESSAGE_BYTES), suffix, self._reader.plain_text)
                 if layout == "lines":
@@ -126,13 +133,15 @@ class Inputs:
         stream = cast(io.BufferedIOBase, source)
         if stream.isatty():
             say("Type or paste a text or JSON Lines, then press Ctrl-D. Or name files: keyx tag FILE")
-        if not stream.seekable():
-            widen_pipe(stream)
+        if pipe := None if stream.seekable() and not stream.isatty() else stream:
+            widen_pipe(pipe)
         if path.suffix.lower() == ".gz":
             stream = files.enter_context(gzip.GzipFile(fileobj=stream))
         while chunk := stream.read1(BLOCK_BYTES):
             self._bytes_read += len(chunk)
             yield chunk
+            if pipe and (stream is not pipe or not has_more(pipe)):
+                yield b""
 
     def _is_table(self, suffix: str, start: bytes) -> bool:
         if self._reader.plain_text or suffix in JSON_SUFFIXES:

@@ -1,6 +1,7 @@
 """Reading lines as they arrive, in bounded memory."""
 
 import io
+import select
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -8,9 +9,15 @@ BLOCK_BYTES = 1024 * 1024
 
 
 def read_lines(chunks: Iterable[bytes], limit: int) -> Iterator[list[bytes]]:
-    """Yield the whole lines that each chunk brings, never waiting for more. A line over `limit` is cut past it."""
+    """Yield the whole lines that each chunk brings, never waiting for more. A line over `limit` is cut past it.
+
+    An empty chunk, which stands for a pause, gives an empty list.
+    """
     unfinished = bytearray()
     for block in chunks:
+        if not block:
+            yield []
+            continue
         lines = io.BytesIO(block).readlines()
         rest = b"" if block.endswith(b"\n") else lines.pop()
         if lines:
@@ -21,6 +28,13 @@ def read_lines(chunks: Iterable[bytes], limit: int) -> Iterator[list[bytes]]:
             unfinished += rest
     if unfinished:
         yield [bytes(unfinished)]
+
+
+def has_more(stream: io.BufferedIOBase) -> bool:
+    """Whether reading is sure not to wait. Windows cannot tell of a pipe."""
+    with suppress(OSError, ValueError):
+        return bool(select.select([stream], [], [], 0)[0])
+    return False
 
 
 def widen_pipe(stream: io.BufferedIOBase) -> None:

@@ -15,7 +15,7 @@ from keyx_worker.cli import commands
 from keyx_worker.cli.allocator import tune_allocator
 from keyx_worker.cli.terminal import printable
 
-# Tagging uses one core. OpenBLAS reads this when numpy loads, or else starts a spinning thread for each core.
+# Tagging needs no BLAS threads. OpenBLAS reads this when numpy loads, or else starts a spinning thread for each core.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # What a shell reports for SIGPIPE, which Windows has no name for.

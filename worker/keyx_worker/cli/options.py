@@ -1,5 +1,6 @@
 """Options that several commands share. Every option is also a KEYX_ variable, with one name in all commands."""
 
+import os
 from collections.abc import Callable
 from functools import wraps
 from inspect import signature
@@ -17,6 +18,8 @@ Decorator: TypeAlias = Callable[[Callback], Callback]
 
 TRAINABLE_METHODS = ("auto", "patterns")
 KEYPHRASES = "keyphrases"
+# A quarter of tagging or more is Python, which runs on one thread at a time.
+_USEFUL_THREADS = 4
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -56,6 +59,19 @@ def parse_pairs(_context: click.Context, _parameter: click.Parameter, pairs: tup
     if not all(pair.find("=") > 0 for pair in pairs):
         raise click.BadParameter("write it as NAME=VALUE")
     return {name.strip(): value.strip() for name, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _USEFUL_THREADS)
+
+
+def threads_option(default: int | Callable[[], int], described: str) -> Decorator:
+    """`tagging_options` takes it in."""
+    purpose = f"Cores to tag on. The output is the same for any number.  [default: {described}]"
+    return option(
+        "--threads", type=click.IntRange(min=1), default=default, show_default=False, metavar="N", help=purpose
+    )
 
 
 json_option = option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -42,6 +42,7 @@ class TaggingSettings:
     subjects: bool = True
     subject_lang: str | None = None
     sections: Path | None = None
+    threads: int = 1
 
     def __post_init__(self) -> None:
         if self.vocabulary_only and self.vocabulary is None:
@@ -65,6 +66,7 @@ class TaggingSettings:
             idf=self.idf,
             subjects=self.sections or self.subjects,
             subject_lang=self.subject_lang,
+            threads=self.threads,
         )
 
     def read_vocabulary(self) -> Vocabulary | None:

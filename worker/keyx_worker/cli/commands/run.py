@@ -10,7 +10,7 @@ import click
 from keyx_stream.errors import KeyxError, SettingError
 from keyx_worker.cli.kafka_options import group_option, kafka_options
 from keyx_worker.cli.logs import log_options, start_logging
-from keyx_worker.cli.options import PortOption, bundle, message_options, option, tagging_options
+from keyx_worker.cli.options import PortOption, bundle, message_options, option, tagging_options, threads_option
 from keyx_worker.cli.registry_options import open_registry, registry_options
 from keyx_worker.cli.state_file import half_life_option
 from keyx_worker.messages.reader import MessageReader
@@ -94,6 +94,7 @@ worker_options = bundle(
     help="/healthz fails when the loop stands still for this long.  [default: 12 session timeouts, at least 120]",
 )
 @log_options
+@threads_option(1, "1")
 @tagging_options
 @message_options
 def command(

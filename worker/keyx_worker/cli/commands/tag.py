@@ -3,8 +3,11 @@
 import atexit
 import gc
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,7 +15,7 @@ import click
 
 from keyx_stream.core.records import Result
 from keyx_worker.cli.inputs import Inputs, Item, files_argument
-from keyx_worker.cli.options import message_options, option, quiet_option, tagging_options
+from keyx_worker.cli.options import message_options, option, quiet_option, tagging_options, threads_option, usable_cores
 from keyx_worker.cli.state_file import (
     OUTPUT_FILE,
     check_writable,
@@ -32,6 +35,7 @@ Writer: TypeAlias = Callable[[list[Item], Iterator[Result]], None]
 
 @click.command()
 @files_argument
+@threads_option(usable_cores, "the cores, up to 4")
 @tagging_options
 @option("--state", type=OUTPUT_FILE, help="Statistics to start from, saved again at the end. Made if missing.")
 @half_life_option
@@ -67,16 +71,25 @@ def command(
     # Results on the terminal are progress enough.
     inputs = Inputs(files, reader, quiet=quiet or sys.stdout.isatty())
     with ExitStack() as stack:
-        if state:
+        if state or tagging.threads > 1:
             # Compile now, while Ctrl-C still works.
             tagger.warm()
+        whole: Callable[[], AbstractContextManager[None]] = nullcontext
+        if state:
             interrupts = stack.enter_context(saved_on_exit(tagger.statistics, state))
             stack.enter_context(interrupts.allowed())
-        for batch in inputs.batches():
             # Statistics are never saved with half a story in them.
-            with interrupts.allowed(False) if state else nullcontext():
-                results = tagger.stream([item.document for item in batch if isinstance(item, Article)])
-            write(batch, iter(results))
+            whole = partial(interrupts.allowed, False)
+        started: deque[tuple[list[Item], Callable[[], list[Result]]]] = deque()
+        for batch in chain(inputs.batches(pauses=True), [[]]):
+            if batch:
+                with whole():
+                    documents = [item.document for item in batch if isinstance(item, Article)]
+                    started.append((batch, tagger.start_stream(documents)))
+            # Reading runs ahead to keep the threads busy, but no result waits for more input.
+            while len(started) > (tagging.threads - 1 if batch else 0):
+                done, results = started.popleft()
+                write(done, iter(results()))
     inputs.exit_if_faulty()
 
 
