@@ -15,7 +15,7 @@ from llvmlite import ir
 from numba.core import cgutils, event
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from keyx_stream.core.kernel_cache import cache_in_use
 
@@ -28,6 +28,7 @@ MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # How many steps ahead of itself a loop calls `prefetch`.
 LOOK_AHEAD = 48
 _CACHE_LINE = 64  # bytes
+_FUSED = ("contract",)  # A product and its sum may be one instruction.
 
 # Without its runtime numba counts no references, as it otherwise does for each array at each call of a step.
 # The price is that such code cannot allocate.
@@ -133,7 +134,7 @@ def local_floats(_context: Any, size: Any) -> Any:
 def add_product(_context: Any, sums: Any, inputs: Any, weights: Any, height: Any, width: Any) -> Any:
     """`sums[:width] += inputs[:height] @ weights[:height]`, for float32 and constant sizes. `weights` is that wide.
 
-    numba would keep the sums in memory. Here they stay in vector registers, and add up alike on every processor.
+    numba would keep the sums in memory. Here they stay in vector registers, and add up in one order on every processor.
     """
     rows, columns, number = height.literal_value, width.literal_value, ir.IntType(32)
     vector = ir.VectorType(ir.FloatType(), columns)
@@ -143,16 +144,23 @@ def add_product(_context: Any, sums: Any, inputs: Any, weights: Any, height: Any
         out, factors, matrix = (context.make_array(kind)(context, builder, value).data for kind, value in arrays)
         out = builder.bitcast(out, vector.as_pointer())
         # Narrow sums would wait on one another, so they are split into lanes.
-        lanes = [builder.load(out, align=4), *[vector([0.0] * columns)] * (64 // columns - 1)]
+        lanes = [builder.load(out, align=4), *[vector([0.0] * columns)] * min(128 // columns - 1, 3)]
         for row in range(rows):
             factor = builder.insert_element(vector(None), builder.load(builder.gep(factors, [number(row)])), number(0))
             factor = builder.shuffle_vector(factor, factor, ir.VectorType(number, columns)(None))
             line = builder.bitcast(builder.gep(matrix, [number(row * columns)]), vector.as_pointer())
-            term = builder.fmul(factor, builder.load(line, align=4))
-            lanes[row % len(lanes)] = builder.fadd(lanes[row % len(lanes)], term)
+            term = builder.fmul(factor, builder.load(line, align=4), flags=_FUSED)
+            lanes[row % len(lanes)] = builder.fadd(lanes[row % len(lanes)], term, flags=_FUSED)
         builder.store(reduce(builder.fadd, lanes), out, align=4)
 
     return numba.types.void(sums, inputs, weights, height, width), generate
+
+
+def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Starting on a cache line. numpy's own do not, so their rows and vector loads would straddle two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    spare = np.zeros(size + _CACHE_LINE, np.uint8)
+    return spare[-spare.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(shape)
 
 
 def code_points(text: str) -> Array:

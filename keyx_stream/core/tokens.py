@@ -29,22 +29,23 @@ VERB_CUE = 1 << 19  # a verb tends to follow: to, will, they
 AFTER_CUE = 1 << 20  # may come second in boilerplate: most sentences that open with "The" need no closer look
 GIVEAWAY = 1 << 21  # may show, from anywhere in a sentence, that it is boilerplate
 SIGN = 1 << 22  # a colon, # or $
-# Marks that a token takes from its place, in bits 32 to 62.
-POSSESSIVE = 1 << 32  # an ending such as 's follows, outside the token's span
-LINE_START = 1 << 33
-SENTENCE_START = 1 << 34
-JOINED = 1 << 35  # may continue a phrase from the token before
+# Marks that a token takes from its place, in bits 32 to 62. The network reads the first eight as one number.
+SEEN_SMALL = 1 << 32  # has a capital, and the article also writes it without
+SEEN_CAPITAL = 1 << 33  # has a capital, and has one somewhere that only a name would
+OPENS = 1 << 34  # has a capital at the start of a sentence or a quotation, where any word would
+SHOUTED = 1 << 35  # in capitals or Title Case, so its own case tells nothing
 HEADLINE = 1 << 36
-SHOUTED = 1 << 37  # in capitals or Title Case, so its own case tells nothing
-NAME = 1 << 38
-BOUND = 1 << 39  # continues the name of the token before
-NOISE = 1 << 40  # boilerplate, a dateline or a blocked phrase
-AFTER_HONORIFIC = 1 << 41
-MAYBE_CLAUSE = 1 << 42  # it was nearly taken for a verb
-OPENS = 1 << 50  # has a capital at the start of a sentence or a quotation, where any word would
-SEEN_SMALL = 1 << 51  # has a capital, and the article also writes it without
-SEEN_CAPITAL = 1 << 52  # has a capital, and has one somewhere that only a name would
-OWN_NUMBER = 1 << 53  # a number that follows the same word more than once: Euro 2028
+JOINED = 1 << 37  # may continue a phrase from the token before
+POSSESSIVE = 1 << 38  # an ending such as 's follows, outside the token's span
+SENTENCE_START = 1 << 39
+LINE_START = 1 << 40
+NAME = 1 << 41
+BOUND = 1 << 42  # continues the name of the token before
+NOISE = 1 << 43  # boilerplate, a dateline or a blocked phrase
+AFTER_HONORIFIC = 1 << 44
+MAYBE_CLAUSE = 1 << 45  # it was nearly taken for a verb
+OWN_NUMBER = 1 << 46  # a number that follows the same word more than once: Euro 2028
+
 MARK_NAMES = {mark: name.lower() for name, mark in dict(globals()).items() if name.isupper()}
 
 # Parts of speech. Their order means nothing: ask `is_among` one of the sets below.

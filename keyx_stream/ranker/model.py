@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keyx_stream.core.kernels import Array, add_product, kernel, local_floats, prefetch
+from keyx_stream.core.kernels import Array, add_product, aligned_zeros, kernel, local_floats, prefetch
 from keyx_stream.errors import FormatError, NewerFormatError
 from keyx_stream.files import arrays
 from keyx_stream.files.disk import naming, replace_file
@@ -38,7 +38,7 @@ class Model(NamedTuple):
     @classmethod
     def blank(cls) -> "Model":
         shapes = (INPUTS, HIDDEN), (LANGUAGE_ROWS, HIDDEN + 1), (HIDDEN,), (2 * CLUE_SLOTS,)
-        weights, biases, outputs, clues = (np.zeros(shape, np.float32) for shape in shapes)
+        weights, biases, outputs, clues = (aligned_zeros(shape, np.float32) for shape in shapes)
         languages, serves = np.zeros((2, LANGUAGE_ROWS), np.int64)
         floors = np.array(FLOORS_FOR_F1, np.float32)
         return cls(weights, biases, outputs, clues, languages, np.zeros(1, np.bool_), floors, serves)

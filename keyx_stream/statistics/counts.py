@@ -6,7 +6,7 @@ by dividing by the present weight. Only +, * and / are used, so every machine co
 
 import numpy as np
 
-from keyx_stream.core.kernels import LOOK_AHEAD, Array, inlined, kernel, prefetch
+from keyx_stream.core.kernels import LOOK_AHEAD, Array, aligned_zeros, inlined, kernel, prefetch
 from keyx_stream.statistics.stories import MOST_TERMS
 
 BUCKETS = 1 << 19
@@ -22,9 +22,7 @@ HEAVIEST = 2.0**40
 
 
 def new_table() -> Array:
-    spare = np.zeros((BUCKETS + 1) * BUCKET_WORDS, np.uint32)
-    aligned = -spare.ctypes.data % (4 * BUCKET_WORDS) // 4
-    return spare[aligned : aligned + BUCKETS * BUCKET_WORDS]
+    return aligned_zeros(BUCKETS * BUCKET_WORDS, np.uint32)
 
 
 @inlined

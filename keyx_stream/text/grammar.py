@@ -78,8 +78,9 @@ def is_open(tokens: Array, t: int) -> bool:
 
 
 @inlined
-def _evidence(token: Token) -> int:
-    return has(token, SEEN_SMALL) + 2 * has(token, SEEN_CAPITAL)
+def _first_marks(token: Token, last: int) -> int:
+    """Those from SEEN_SMALL to `last`, as a number."""
+    return int((token.marks & (2 * last - SEEN_SMALL)) // SEEN_SMALL)
 
 
 @inlined
@@ -94,9 +95,8 @@ def _steps_from_title(tokens: Array, t: int) -> int:
 def setting_rows(tokens: Array, t: int, language_row: int) -> tuple[int, int, int, int, int]:
     """The token's own place, what lies ahead, the two tokens before it, and its language."""
     token, after, far, before, second = tokens[t], tokens[t + 1], tokens[t + 2], tokens[t - 1], tokens[t - 2]
-    own = _evidence(token) + 4 * has(token, OPENS) + 8 * is_shouted(token) + 16 * is_in_headline(token)
-    own += 32 * is_joined(token) + 64 * has(token, POSSESSIVE) + 128 * starts_sentence(token)
-    ahead = _evidence(after) + 4 * is_joined(after) + 8 * starts_sentence(after)
+    own = _first_marks(token, SENTENCE_START)
+    ahead = _first_marks(after, SEEN_CAPITAL) + 4 * is_joined(after) + 8 * starts_sentence(after)
     if not starts_sentence(after):
         ahead += 16 * has_without(far, CAPITAL, SENTENCE_START) + 32 * is_joined(far)
         ahead += 64 * has_without(far, CONTENT, SENTENCE_START)
@@ -104,7 +104,8 @@ def setting_rows(tokens: Array, t: int, language_row: int) -> tuple[int, int, in
     if not starts_sentence(token):
         previous = before.pos + PARTS_OF_SPEECH * place_of(before)
         earlier = PUNCTUATION if starts_sentence(before) else second.pos + PARTS_OF_SPEECH * place_of(second)
-        earlier += 3 * PARTS_OF_SPEECH * _steps_from_title(tokens, t)
+        if has(second, HONORIFIC) | has(tokens[t - 3], HONORIFIC):
+            earlier += 3 * PARTS_OF_SPEECH * _steps_from_title(tokens, t)
     return OWN_AT + own, AHEAD_AT + ahead, PREVIOUS_AT + previous, SECOND_AT + earlier, LANGUAGE_AT + language_row
 
 
@@ -148,6 +149,10 @@ def decide(tokens: Array, t: int, scores: Array, is_learned: bool) -> None:
     if is_content(token):
         _settle_part(tokens, t, scores, is_learned)
     place = OUTSIDE
+    if (max(scores[PLACES_AT + FIRST], scores[PLACES_AT + INSIDE]) <= scores[PLACES_AT + OUTSIDE]) & (
+        not has(token, OWN_NUMBER)
+    ):
+        return
     if may_start_name(tokens, t) and scores[PLACES_AT + FIRST] > scores[PLACES_AT + place]:
         place = FIRST
     if may_continue_name(tokens, t):
@@ -158,28 +163,52 @@ def decide(tokens: Array, t: int, scores: Array, is_learned: bool) -> None:
     bind(tokens, t, place)
 
 
-@kernel
+@inlined
+def _score(tokens: Array, t: int, network: Network, vectors: Array, language_row: int, scores: Array) -> None:
+    hidden, settings = local_floats(HIDDEN), network.settings
+    own, ahead, previous, second, language = setting_rows(tokens, t, language_row)
+    word, (before, after) = tokens[t].word, neighbours(tokens, t)
+    for unit in range(HIDDEN):
+        words = np.int16(vectors[word, AS_ITSELF + unit]) + np.int16(vectors[before, AS_PREVIOUS + unit])
+        total = np.float32(np.int16(words + vectors[after, AS_NEXT + unit])) * np.float32(VECTOR_STEP)
+        total += settings[own, unit] + settings[ahead, unit] + settings[language, unit]
+        hidden[unit] = max(total + (settings[previous, unit] + settings[second, unit]), np.float32(0))
+    for output in range(OUTPUTS):
+        scores[output] = network.outputs[HIDDEN, output]
+    add_product(scores, hidden, network.outputs, HIDDEN, OUTPUTS)
+
+
+@inlined
+def _list_words(tokens: Array, start: int, end: int, listed: Array) -> int:
+    """The tokens that are open whatever comes before them, and then `end`. Without a branch for each."""
+    count = 0
+    for t in range(start, end):
+        listed[count] = t
+        count += has(tokens[t], CONTENT | CAPITAL)
+    listed[count] = end
+    return count
+
+
 def parse(batch: Batch, network: Network, vectors: Array, language_rows: Array) -> None:
     """`vectors` is beside the word table's rows. Needs `mark_capitals` first."""
-    hidden, scores = local_floats(HIDDEN), local_floats(OUTPUTS)
-    tokens, settings, last = batch.tokens, network.settings, batch.starts[-1]
+    _parse(batch, network, vectors, language_rows, np.empty(len(batch.tokens), np.int64))
+
+
+@kernel
+def _parse(batch: Batch, network: Network, vectors: Array, language_rows: Array, listed: Array) -> None:
+    tokens, scores = batch.tokens, local_floats(OUTPUTS)
     for document in range(len(batch.bodies)):
-        for t in range(batch.starts[document], batch.starts[document + 1]):
-            coming = tokens[min(t + LOOK_AHEAD, last)].word * VECTOR
-            # A vector may lie in three cache lines.
+        count = _list_words(tokens, batch.starts[document], batch.starts[document + 1], listed)
+        for i in range(count):
+            coming = tokens[listed[min(i + 12, count)]].word * VECTOR
             prefetch(vectors, coming)
-            prefetch(vectors, coming + VECTOR // 2)
             prefetch(vectors, coming + VECTOR - 1)
-            if is_open(tokens, t):
-                own, ahead, previous, second, language = setting_rows(tokens, t, language_rows[document])
-                word, (before, after) = tokens[t].word, neighbours(tokens, t)
-                for unit in range(HIDDEN):
-                    words = np.int16(vectors[word, AS_ITSELF + unit]) + np.int16(vectors[before, AS_PREVIOUS + unit])
-                    total = np.float32(np.int16(words + vectors[after, AS_NEXT + unit])) * np.float32(VECTOR_STEP)
-                    total += settings[own, unit] + settings[ahead, unit] + settings[language, unit]
-                    hidden[unit] = max(total + (settings[previous, unit] + settings[second, unit]), np.float32(0))
-                for output in range(OUTPUTS):
-                    scores[output] = network.outputs[HIDDEN, output]
-                add_product(scores, hidden, network.outputs, HIDDEN, OUTPUTS)
-                decide(tokens, t, scores, language_rows[document] != 0)
-            close_name(tokens, t)
+            t = listed[i]
+            while True:
+                if is_open(tokens, t):
+                    _score(tokens, t, network, vectors, language_rows[document], scores)
+                    decide(tokens, t, scores, language_rows[document] != 0)
+                close_name(tokens, t)
+                if not is_in_name(tokens[t]) & (t + 1 < listed[i + 1]):
+                    break
+                t += 1

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from keyx_stream.core.characters import BIG, CLASSES, DIGIT, HAN, HYPHEN, INVISIBLE, MARK, SMALL, SOUTHEAST_ASIAN
-from keyx_stream.core.kernels import LOOK_AHEAD, Array, code_points, extend, inlined, kernel, mix, prefetch, text_of
+from keyx_stream.core.kernels import LOOK_AHEAD, Array, aligned_zeros, code_points, extend, inlined, kernel, mix, prefetch, text_of
 from keyx_stream.core.predicates import is_among
 from keyx_stream.core.tokens import (
     CAPITAL,
@@ -70,9 +70,9 @@ class WordTable:
 
     def __init__(self, network: Network, columns: Sequence[Column], room: int) -> None:
         self._network = network
-        self.rows = np.zeros(room, WORD_ROW)
+        self.rows = aligned_zeros(room, WORD_ROW)
         self.rows["pos"][0] = PUNCTUATION
-        self.vectors = np.zeros((room, VECTOR), np.int8)
+        self.vectors = aligned_zeros((room, VECTOR), np.int8)
         self.columns = {column: column.blank(room) for column in columns}
         self.stems = np.empty(2 * MOST_STEM_CHARACTERS, np.uint32)
         self._slots = np.zeros(2 << room.bit_length(), np.uint64)
