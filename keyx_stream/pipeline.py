@@ -6,8 +6,6 @@ from itertools import accumulate, pairwise
 from math import ceil
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from keyx_stream.core.kernels import Array
 from keyx_stream.core.phrases import Context, Phrases, Spans, counted_phrases, group
 from keyx_stream.core.records import MAX_CHARACTERS, Document, Result, Subject, Tag
@@ -26,6 +24,7 @@ from keyx_stream.statistics import boilerplate, rates, terms
 from keyx_stream.statistics.pending import Pending
 from keyx_stream.statistics.state import Statistics
 from keyx_stream.statistics.stories import Stories
+from keyx_stream.statistics.terms import Terms
 from keyx_stream.subjects.classifier import Classifier, SubjectSettings
 from keyx_stream.subjects.meanings import Interpreter
 from keyx_stream.tags import choose_occurrences, make_tags
@@ -68,10 +67,16 @@ class Prepared(NamedTuple):
 
 def lessons(interpreter: Interpreter, chunk: Sequence[Document]) -> Stories:
     """What the documents would teach."""
+    return _study(interpreter, chunk)[2]
+
+
+def _study(interpreter: Interpreter, chunk: Sequence[Document]) -> tuple[Reading, Phrases, Stories, Terms, ShortNames]:
+    """All that needs no statistics."""
     reading = interpreter.reader.read(chunk)
-    batch, counted = reading.batch, counted_phrases(reading.batch)
-    stories, _ = terms.collect(chunk, reading, counted)
-    return short_names(chunk, batch, counted, interpreter.word_meanings(reading), stories)[0]
+    counted = counted_phrases(reading.batch)
+    heads, hashes, sources = terms.collect(chunk, reading, counted)
+    votes, names = short_names(chunk, reading, counted, interpreter.word_meanings(reading), heads)
+    return reading, counted, Stories(heads, hashes, votes), sources, names
 
 
 def prepare(
@@ -83,21 +88,12 @@ def prepare(
     pending: Pending | None = None,
     turn: Turn = AT_ONCE,
 ) -> Prepared:
-    reading = interpreter.reader.read(chunk)
-    counted = counted_phrases(reading.batch)
-    stories, sources = terms.collect(chunk, reading, counted)
-    stories, names = short_names(chunk, reading.batch, counted, interpreter.word_meanings(reading), stories)
+    reading, counted, stories, sources, names = _study(interpreter, chunk)
     with turn:
         found = statistics.frequencies(stories, learn=learn, pending=pending, questions=names.questions)
     rates.annotate(reading.batch, counted, sources, found)
     boilerplate.fade(reading.batch, counted, sources, found.terms)
-    context = Context(
-        reading.batch,
-        counted,
-        found.totals,
-        stories.heads["language"].astype(np.int64),
-        interpreter.meanings(reading),
-    )
+    context = Context(reading.batch, counted, found.totals, reading.numbers, interpreter.meanings(reading))
     return Prepared(reading, context, stories, found.verdicts, names)
 
 
@@ -115,7 +111,7 @@ def tags_for(
     shown = choose_occurrences(context.batch, phrases, picks)
     tags = make_tags(chunk, reading, phrases, scores, context.totals, picks, shown)
     if labeller:
-        give_types(context, phrases, picks, shown, tags)
+        give_types(context, shown, tags)
         labeller.label(reading, phrases, picks, shown, tags)
     if names:
         give_aliases(reading, context.counted, names, phrases, picks, shown, tags)

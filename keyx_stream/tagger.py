@@ -24,8 +24,8 @@ from keyx_stream.text.view import TokenView, view_tokens
 from keyx_stream.vocabulary.entries import Vocabulary
 
 MOST_TAGS, MOST_THREADS = 1000, 64
-# It declares no language, so that the detector is compiled too.
-_WARM_UP = Document("Harbour Board freezes fees", "The Harbour Board froze docking fees on Monday.")
+# It declares no language, so that the detector is compiled too, and it votes for an alias.
+_WARM_UP = Document("Harbour fees frozen", "President Alma Verrick froze the fees on Monday. Verrick said why.")
 _NO_STORIES = Stories.join([])
 
 _Work: TypeAlias = Callable[[Sequence[Document], Turn], tuple[list[Result], Stories]]

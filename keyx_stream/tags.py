@@ -45,19 +45,21 @@ from keyx_stream.text.scan import BLANK, LINE_FEED, SMALL_S, TO_SMALL
 
 OCCURRENCES_COMPARED = 12
 _NOT_OWNED = parts_of_speech(VERB, PREPOSITION, FUNCTION, PUNCTUATION)
-_KINDS, _FIELDS = np.array(["topic", "name"], object), np.array(["title", "text"], object)
+_KINDS, _FIELDS = ("topic", "name"), ("title", "text")
 
 
 class Shown(NamedTuple):
     """The occurrence that stands for each pick."""
 
     rows: Array  # int64[picks, 3]: its span, 1 if it is a name, and where its text ends
+    names: Array  # int64[names, 4]: the first token, the end, the document and the pick of those that are names
     room: int  # for all their texts, a line each
 
 
 def choose_occurrences(batch: Batch, phrases: Phrases, picks: Picks) -> Shown:
-    rows = np.empty((len(picks.rows), 3), np.int64)
-    return Shown(rows, _choose_occurrences(batch, phrases, picks, rows))
+    rows, names = np.empty((len(picks.rows), 3), np.int64), np.empty((len(picks.rows), 4), np.int64)
+    named, room = _choose_occurrences(batch, phrases, picks, rows, names)
+    return Shown(rows, names[:named], room)
 
 
 def make_tags(
@@ -76,7 +78,8 @@ def make_tags(
     _figures(phrases, picks, scores, totals, figures)
     lines = text_of(letters[:length]).split("\n")
     rounded, trends = figures.tolist()
-    kinds, fields, (starts, ends) = _KINDS[places[0]].tolist(), _FIELDS[places[1]].tolist(), places[2:].tolist()
+    are_names, are_in_text, starts, ends = places.tolist()
+    kinds, fields = map(_KINDS.__getitem__, are_names), map(_FIELDS.__getitem__, are_in_text)
     tags = list(map(Tag, lines, repeat(""), rounded, kinds, fields, trends, starts, ends))
     _mend_offsets(documents, reading, picks, tags)
     return tags
@@ -144,16 +147,19 @@ def _best_occurrence(batch: Batch, phrases: Phrases, row: int, habits: int) -> t
 
 
 @kernel
-def _choose_occurrences(batch: Batch, phrases: Phrases, picks: Picks, shown: Array) -> int:
-    """Returns the room that spelling them out may need."""
-    tokens, room = batch.tokens, 0
+def _choose_occurrences(batch: Batch, phrases: Phrases, picks: Picks, shown: Array, names: Array) -> tuple[int, int]:
+    """Returns how many are names, and the room that spelling them all out may need."""
+    tokens, named, room = batch.tokens, 0, 0
     for document in range(len(batch.bodies)):
         for i in range(picks.starts[document], picks.starts[document + 1]):
             shown[i, 0], shown[i, 1] = _best_occurrence(batch, phrases, picks.rows[i], batch.habits[document])
             span = phrases.spans[shown[i, 0]]
             shown[i, 2] = tokens[span.token + span.length - 1].end + 2 * _owns_its_ending(batch, phrases, picks.rows[i])
             room += shown[i, 2] - tokens[span.token].start + 1
-    return room
+            names[named, 0], names[named, 1] = span.token, span.token + span.length
+            names[named, 2], names[named, 3] = document, i
+            named += shown[i, 1]
+    return named, room
 
 
 @inlined

@@ -65,7 +65,11 @@ def _context(interpreter: Interpreter, source: Annotated) -> Context:
     reading = interpreter.reader.read([source.document()])
     batch = reading.batch
     return Context(
-        batch, counted_phrases(batch), np.zeros((1, 2), np.float32), np.zeros(1, np.int64), interpreter.meanings(reading)
+        batch,
+        counted_phrases(batch),
+        np.zeros((1, 2), np.float32),
+        np.zeros(1, np.int64),
+        interpreter.meanings(reading),
     )
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keyx_stream.core.kernels import MULTIPLIER, Array, extend, inlined, kernel, slots_for
+from keyx_stream.core.kernels import MULTIPLIER, Array, extend, inlined, kernel, sizes_of, slots_for
 from keyx_stream.core.predicates import continues_name, has, is_among, is_content, is_joined, is_noise, starts_name
 from keyx_stream.core.tokens import ADVERB, BOUND, CONNECTOR, CONTENT, VERB, Batch, parts_of_speech
 
@@ -153,13 +153,13 @@ def counted_phrase(batch: Batch, counted: Phrases, token: int, length: int) -> i
 def group(spans: Spans) -> Phrases:
     """Gather each document's spans by key."""
     rows = spans.rows[: spans.starts[-1]]
-    phrases = Phrases(np.empty(len(rows), PHRASE), np.zeros_like(spans.starts), rows, spans.starts)
-    _group(phrases, np.empty(16 + 8 * int(np.diff(spans.starts).max()), np.int32))
-    return phrases._replace(rows=phrases.rows[: phrases.starts[-1]])
+    phrases = Phrases(np.empty(len(rows), PHRASE), np.zeros(len(spans.starts), np.int64), rows, spans.starts)
+    count = _group(phrases, np.empty(16 + 8 * max(sizes_of(spans.starts).tolist()), np.int32))
+    return Phrases(phrases.rows[:count], phrases.starts, rows, spans.starts)
 
 
 @kernel
-def _group(phrases: Phrases, slots: Array) -> None:
+def _group(phrases: Phrases, slots: Array) -> int:
     spans, count = phrases.spans, 0
     for document in range(len(phrases.starts) - 1):
         first, end = phrases.span_starts[document], phrases.span_starts[document + 1]
@@ -183,3 +183,4 @@ def _group(phrases: Phrases, slots: Array) -> None:
                 spans[phrase.last].next = s
                 phrase.last, phrase.count = s, phrase.count + 1
         phrases.starts[document + 1] = count
+    return count

@@ -140,6 +140,16 @@ def marks_within(tokens: Array, start: int, end: int) -> int:
 
 
 @inlined
+def list_marked(tokens: Array, start: int, end: int, marks: int, listed: Array) -> int:
+    """List the tokens that have any of these marks, and count them. A branch for each token would mispredict."""
+    count = 0
+    for t in range(start, end):
+        listed[np.uint64(count)] = t
+        count += has(tokens[np.uint64(t)], marks)
+    return count
+
+
+@inlined
 def includes(marks: int, wanted: int) -> bool:
     return marks & wanted != 0
 

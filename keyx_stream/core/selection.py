@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keyx_stream.core.kernels import Array, inlined, kernel
+from keyx_stream.core.kernels import Array, inlined, kernel, zero_starts
 from keyx_stream.core.ordering import heap_item, heapify, pop_row
 from keyx_stream.core.phrases import NONE, Phrases
 from keyx_stream.core.predicates import is_name
@@ -32,9 +32,9 @@ class Picks(NamedTuple):
 
 def select(batch: Batch, phrases: Phrases, scores: Array, policy: Policy) -> Picks:
     """A phrase with a score of 0 is never chosen."""
-    picks = Picks(np.empty(len(phrases.rows), np.int64), np.zeros_like(phrases.starts))
+    picks = Picks(np.empty(len(phrases.rows), np.int64), zero_starts(len(batch.bodies)))
     _select(batch, phrases, scores, policy, picks, np.empty(len(phrases.rows), np.int64))
-    return picks._replace(rows=picks.rows[: picks.starts[-1]])
+    return Picks(picks.rows[: picks.starts[-1]], picks.starts)
 
 
 @inlined
@@ -75,10 +75,14 @@ def _overlaps(batch: Batch, phrases: Phrases, chosen: Array, start: int, end: in
 def _select(batch: Batch, phrases: Phrases, scores: Array, policy: Policy, picks: Picks, heap: Array) -> None:
     count = 0
     for document in range(len(batch.bodies)):
-        size, first = 0, count
+        scored, size, first, entries = 0, 0, count, 0
         for p in range(phrases.starts[document], phrases.starts[document + 1]):
+            heap[scored] = p
+            scored += scores[p] > 0
+        for p in heap[:scored]:
             heap[size] = heap_item(scores[p], p)
-            size += (scores[p] > 0) & (scores[p] >= policy.min_score) & (phrases.rows[p].count > 0)
+            size += (scores[p] >= policy.min_score) & (phrases.rows[p].count > 0)
+            entries += phrases.rows[p].entry != NONE
         heapify(heap, size)
         while size and count - first < policy.top:
             row, size = pop_row(heap, size), size - 1
@@ -86,6 +90,8 @@ def _select(batch: Batch, phrases: Phrases, scores: Array, policy: Policy, picks
             if count > first and phrases.rows[row].entry == NONE:
                 floor = min(policy.floors[document, 0], LENIENT_FLOOR if count - first < FEWEST_TAGS else 1.0)
                 if scores[row] < min(floor, policy.floors[document, 1] * scores[picks.rows[first]]):
+                    if not entries:
+                        break
                     continue
                 if policy.drops_overlaps[document] and _overlaps(batch, phrases, picks.rows, first, count, row):
                     continue

@@ -42,6 +42,8 @@ def give_aliases(
     """Call it after `Labeller`. What that took from the article stays, but for a middle name or a title."""
     found, answers = np.empty((len(tags), 3), np.int64), np.zeros((len(tags), ALIAS_BYTES), np.uint8)
     count = _gather(reading.batch, counted, names, phrases, picks, shown.rows, found, answers)
+    if not count:
+        return
     texts = answers[:count].view(f"S{ALIAS_BYTES}").ravel().tolist()
     for text, (i, document, is_personal) in zip(texts, found[:count].tolist(), strict=True):
         tag = tags[i]

@@ -11,7 +11,6 @@ from keyx_stream.core.selection import Picks
 from keyx_stream.labels.mentions import mention_lines
 from keyx_stream.labels.pages import Page, Pages, Question
 from keyx_stream.languages.language import Language
-from keyx_stream.languages.table import read_table
 from keyx_stream.tags import Shown
 from keyx_stream.text.reader import Reading
 
@@ -28,12 +27,12 @@ class Labeller:
 
         The tags of a vocabulary's entries are left to `EntryLabeller`.
         """
-        if len(own := np.flatnonzero(phrases.rows["entry"][picks.rows] == NONE)) < len(tags):
+        if len(own := (phrases.rows["entry"][picks.rows] == NONE).nonzero()[0]) < len(tags):
             picks, shown = Picks(picks.rows[own], own.searchsorted(picks.starts)), shown._replace(rows=shown.rows[own])
             tags = [tags[i] for i in own.tolist()]
         for language in set(reading.languages) - self._pages.keys():
             self._pages[language] = Memo(Pages(language, self._budget).page, self._budget)
-        clitics = np.array([bool(read_table(language.code).clitics) for language in reading.languages])
+        clitics = np.array([language.has_clitics for language in reading.languages])
         lines = mention_lines(reading.batch, phrases, picks, shown, clitics)
         for language, (start, end) in zip(reading.languages, pairwise(picks.starts.tolist()), strict=True):
             pages = self._pages[language]

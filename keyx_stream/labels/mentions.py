@@ -11,13 +11,13 @@ from keyx_stream.core.phrases import LONGEST_NAME, NONE, Phrases
 from keyx_stream.core.predicates import (
     continues_name,
     has,
-    has_without,
     is_among,
     is_joined,
     is_name,
     is_shouted,
     is_word,
     letters,
+    list_marked,
     starts_sentence,
 )
 from keyx_stream.core.selection import Picks
@@ -59,16 +59,17 @@ def mention_lines(batch: Batch, phrases: Phrases, picks: Picks, shown: Shown, cl
     """A line for each pick. `clitics` marks the documents whose words take some."""
     out = np.empty(2 * shown.room + (_LONGEST_LINE + 2) * len(picks.rows), np.uint32)
     names, found = np.empty((_MOST_NAMES, 2), np.int64), np.empty((_MOST_MENTIONS + 1, 4), np.int64)
-    length = _write_lines(batch, CLASSES, phrases, picks, shown.rows, clitics, names, found, out)
+    listed = np.empty(len(batch.tokens), np.int64)
+    length = _write_lines(batch, CLASSES, phrases, picks, shown.rows, clitics, listed, names, found, out)
     return text_of(out[:length]).split("\n")[:-1]
 
 
 @inlined
-def _list_names(batch: Batch, document: int, names: Array) -> int:
+def _list_names(batch: Batch, document: int, listed: Array, names: Array) -> int:
     """Where names decline, every word with a capital is listed: the nominative often opens a sentence."""
     count, mark = 0, CAPITAL if batch.habits[document] & INFLECTS else NAME
-    for start in range(batch.starts[document], batch.starts[document + 1]):
-        if has_without(batch.tokens[start], mark, BOUND | NOISE) and count < len(names):
+    for start in listed[: list_marked(batch.tokens, batch.starts[document], batch.starts[document + 1], mark, listed)]:
+        if not has(batch.tokens[start], BOUND | NOISE) and count < len(names):
             end = start + 1
             while continues_name(batch.tokens[end]):
                 end += 1
@@ -217,13 +218,14 @@ def _write_lines(
     picks: Picks,
     shown: Array,
     clitics: Array,
+    listed: Array,
     names: Array,
     found: Array,
     out: Array,
 ) -> int:
     tokens, length = batch.tokens, 0
     for document in range(len(batch.bodies)):
-        habits, name_count = batch.habits[document], _list_names(batch, document, names)
+        habits, name_count = batch.habits[document], _list_names(batch, document, listed, names)
         for i in range(picks.starts[document], picks.starts[document + 1]):
             start = phrases.spans[shown[i, 0]].token
             end = start + phrases.spans[shown[i, 0]].length

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from keyx_stream.core.kernels import Array
+from keyx_stream.core.kernels import Array, sizes_of
 from keyx_stream.core.phrases import Phrases
 from keyx_stream.core.records import Tag
 from keyx_stream.core.selection import Picks, Policy, select
@@ -20,20 +20,21 @@ def distinct_tags(
 ) -> list[list[Tag]]:
     """Each document's best tags. Those few that merging leaves short are chosen again, from twice as many."""
     found: list[list[Tag]] = [[]] * len(batch.bodies)
-    wanted = policy.top
+    top = policy.top
     while True:
-        picks = select(batch, phrases, scores, policy._replace(top=wanted))
-        tags, is_short = tags_of(picks), np.zeros(len(found), np.bool_)
+        picks = select(batch, phrases, scores, policy)
+        tags, is_short = tags_of(picks), [False] * len(found)
         for document, (start, end) in enumerate(pairwise(picks.starts.tolist())):
             own = tags[start:end]
             if len(set(map(_key_of, own))) < end - start:
                 own = _merged(own)
-                is_short[document] = end - start == wanted and len(own) < policy.top
-            if own or wanted == policy.top:
-                found[document] = own[: policy.top]
-        if not is_short.any():
+                is_short[document] = end - start == policy.top and len(own) < top
+            if own or policy.top == top:
+                found[document] = own[:top]
+        if not any(is_short):
             return found
-        scores, wanted = scores * is_short.repeat(np.diff(phrases.starts)), 2 * wanted
+        scores = scores * np.repeat(is_short, sizes_of(phrases.starts))
+        policy = policy._replace(top=2 * policy.top)
 
 
 def _merged(tags: list[Tag]) -> list[Tag]:

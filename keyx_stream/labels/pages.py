@@ -120,7 +120,9 @@ class Pages:
         if not self._agreement:
             return {mention[1:]: 1.0}
         forms = self._agreement.forms(mention[1:], mention[0], is_name=is_name, is_person=is_person)
-        if is_name and not is_person and len(forms) > 1:
+        if len(forms) == 1:
+            return dict.fromkeys(forms, 1.0)
+        if is_name and not is_person:
             forms = {form: chance * (_AS_COUNTRY if self._country(form) else 1) for form, chance in forms.items()}
         total = sum(forms.values())
         return {form: chance / total for form, chance in forms.items()}
@@ -129,15 +131,19 @@ class Pages:
         """The dictionary form that the article's other mentions bear out best."""
         if not self._agreement:
             return own[1:]
-        support = dict.fromkeys(self._forms[own, is_name, is_person], 1.0)
+        forms = self._forms[own, is_name, is_person]
+        if len(forms) == 1:
+            return next(iter(forms))
         spellings = defaultdict(list)
-        for mention in (own, *mentions) if len(support) > 1 else ():
+        for mention in (own, *mentions):
             # At the end of a longer name that is no person's, a word keeps the case that its head gives it.
             if is_person or mention.count(" ") == own.count(" "):
                 spellings[mention[1:]].append(self._forms[mention, is_name, is_person])
-        for roles in spellings.values():
+        support = dict.fromkeys(forms, 1.0)
+        for spelling, roles in spellings.items():
+            is_as_long = spelling.count(" ") == own.count(" ")
             for form in support:
-                chance = sum(each for forms in roles for other, each in forms.items() if _share_end(form, other))
+                chance = sum([each.get(form, 0.0) if is_as_long else _chance_of_end(form, each) for each in roles])
                 # The root lets a form that explains every spelling beat one that is likelier for most of them.
                 support[form] *= _CONTRADICTED + (chance / len(roles)) ** 0.5
         return max(support, key=support.__getitem__)
@@ -155,5 +161,7 @@ class Pages:
         return best if votes[best] > _LEAST_VOTE else name
 
 
-def _share_end(one: str, other: str) -> bool:
-    return one == other or one.endswith(" " + other) or other.endswith(" " + one)
+def _chance_of_end(form: str, others: Chances) -> float:
+    """That a longer name ends in this form, or that this form ends in a shorter one."""
+    ending = " " + form
+    return sum([chance for other, chance in others.items() if other.endswith(ending) or form.endswith(" " + other)])

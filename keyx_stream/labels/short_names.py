@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keyx_stream.core.characters import CLASSES
-from keyx_stream.core.kernels import Array, extend, inlined, kernel, mix, prefetch, text_of
+from keyx_stream.core.kernels import Array, extend, inlined, kernel, mix, text_of, zero_starts
 from keyx_stream.core.phrases import NONE, Context, Meanings, Phrases
 from keyx_stream.core.predicates import (
     continues_name,
@@ -21,6 +21,7 @@ from keyx_stream.core.predicates import (
     is_noise,
     is_shouted,
     letters,
+    list_marked,
 )
 from keyx_stream.core.records import Document
 from keyx_stream.core.tokens import (
@@ -40,13 +41,15 @@ from keyx_stream.core.tokens import (
 )
 from keyx_stream.labels.types import TYPES, name_types, shipped_types
 from keyx_stream.statistics.aliases import QUESTION, TITLES, Questions
-from keyx_stream.statistics.stories import ALIAS_BYTES, MOST_VOTES, VOTE, Stories
+from keyx_stream.statistics.stories import ALIAS_BYTES, MOST_VOTES, VOTE
 from keyx_stream.tags import write_text
+from keyx_stream.text.reader import Reading
 from keyx_stream.text.scan import LINE_FEED
 
 _LONGEST_FULL_NAME, _LONGEST_ACRONYM = 4, 8  # in words, and in letters
 _MOST_LONG_FORMS, _MENTIONS_READ = 256, 40
 _TAB = ord("\t")
+_NO_VOTES = np.empty(0, VOTE)
 # Columns of the ballots. The first three are a name, as `name_types` takes it.
 _START, _END, _DOCUMENT, _QUESTION, _SHORT = range(5)
 
@@ -57,26 +60,28 @@ class ShortNames(NamedTuple):
 
 
 def short_names(
-    documents: Sequence[Document], batch: Batch, counted: Phrases, meanings: Meanings, stories: Stories
-) -> tuple[Stories, ShortNames]:
-    """The stories with their votes, and their questions. Call it before the statistics fade any sentence."""
-    rows, starts = np.empty(len(counted.rows), QUESTION), np.zeros_like(batch.starts)
-    asked, ballots = np.full(len(rows), NONE, np.int32), np.empty((MOST_VOTES * len(documents), 5), np.int64)
+    documents: Sequence[Document], reading: Reading, counted: Phrases, meanings: Meanings, heads: Array
+) -> tuple[Array, ShortNames]:
+    """The stories' votes, which it counts in `heads`, and their questions. Call it before any sentence fades."""
+    batch, count = reading.batch, len(documents)
+    rows, starts = np.empty(len(counted.rows), QUESTION), zero_starts(count)
+    asked, ballots = np.empty(len(rows), np.int32), np.empty((MOST_VOTES * count, 5), np.int64)
+    asked.fill(NONE)
     may_vote = np.array([not document.embargoed for document in documents])
-    languages, long_forms = stories.heads["language"].astype(np.int64), np.empty((_MOST_LONG_FORMS, 3), np.int64)
-    places = np.empty(len(batch.tokens), np.int64)
-    count = _survey(batch, counted, languages, may_vote, rows, starts, asked, places, long_forms, ballots)
-    context = Context(batch, counted, np.empty((0, 2), np.float32), languages, meanings)
-    votes, voters = _votes(context, rows, ballots[:count])
-    questions = Questions(rows[: starts[-1]], starts, np.zeros((starts[-1], ALIAS_BYTES), np.uint8))
-    return stories.with_votes(votes, voters), ShortNames(questions, asked)
+    scratch = np.empty(len(batch.tokens), np.int64), np.empty((_MOST_LONG_FORMS, 3), np.int64)
+    votes = _NO_VOTES
+    if cast := _survey(batch, counted, reading.numbers, may_vote, rows, starts, asked, *scratch, ballots):
+        context = Context(batch, counted, np.empty((0, 2), np.float32), reading.numbers, meanings)
+        votes, voters = _votes(context, rows, ballots[:cast])
+        heads["votes"] = np.bincount(voters, minlength=count)
+    rows = rows[: starts[-1]]
+    return votes, ShortNames(Questions(rows, starts, np.zeros((len(rows), ALIAS_BYTES), np.uint8)), asked)
 
 
 def _votes(context: Context, questions: Array, ballots: Array) -> tuple[Array, Array]:
     """A surname must be a person's, and an acronym anything else's. Returns the votes and their documents."""
     is_person = questions["title"][ballots[:, _QUESTION]] != 0
-    untitled = ballots[~is_person, :_QUESTION].copy()
-    is_person[~is_person] = name_types(shipped_types(), context, untitled) == TYPES.index("person")
+    is_person[~is_person] = name_types(shipped_types(), context, ballots[~is_person]) == TYPES.index("person")
     is_valid = is_person == (ballots[:, _SHORT] == ballots[:, _END] - 1)
     ballots, is_person = ballots[is_valid], is_person[is_valid]
     votes, out = np.zeros(len(ballots), VOTE), np.empty(len(ballots) * (ALIAS_BYTES + 1), np.uint32)
@@ -84,7 +89,7 @@ def _votes(context: Context, questions: Array, ballots: Array) -> tuple[Array, A
     texts = np.array(text_of(out[:length]).encode(errors="replace").split(b"\n")[:-1], f"S{ALIAS_BYTES + 1}")
     spelled = texts.view(np.uint8).reshape(-1, ALIAS_BYTES + 1)
     votes["text"], votes["is_person"], fits = spelled[:, :-1], is_person, spelled[:, -1] == 0
-    return votes[fits], ballots[fits, _DOCUMENT]
+    return votes.compress(fits), ballots[fits, _DOCUMENT]
 
 
 @kernel
@@ -108,16 +113,10 @@ def _ends_name(tokens: Array, t: int) -> bool:
 
 
 @inlined
-def _list_last_words(batch: Batch, counted: Phrases, document: int, places: Array) -> int:
-    """The tokens that may be surnames or acronyms. Without branches, and their spans and phrases start to load."""
-    tokens, count = batch.tokens, 0
-    for t in range(batch.starts[document], batch.starts[document + 1]):
-        is_last = has_without(tokens[t], NAME | CAPITAL, NAME_HEAD) & (not continues_name(tokens[t + 1]))
-        places[count] = t
-        count += is_last & (not has_all(tokens[t], SHOUTED | UPPER))
-    for n in range(count):
-        prefetch(counted.rows, counted.spans[tokens[places[n]].span].phrase)
-    return count
+def _may_be_short(tokens: Array, t: int) -> bool:
+    """Whether a word of a name may be a surname or an acronym."""
+    is_last = has_without(tokens[t], CAPITAL, NAME_HEAD) & (not continues_name(tokens[t + 1]))
+    return is_last & (not has_all(tokens[t], SHOUTED | UPPER))
 
 
 @inlined
@@ -174,11 +173,11 @@ def _read_surname(batch: Batch, counted: Phrases, phrase: int, questions: Array,
 
 
 @inlined
-def _list_long_forms(batch: Batch, document: int, long_forms: Array) -> int:
+def _list_long_forms(batch: Batch, names: Array, long_forms: Array) -> int:
     """The names of several words, each with the hash of its initials."""
     tokens, count = batch.tokens, 0
-    for start in range(batch.starts[document], batch.starts[document + 1]):
-        if has_without(tokens[start], NAME, BOUND | NOISE | SHOUTED) & continues_name(tokens[start + 1]):
+    for start in names:
+        if (not has(tokens[start], BOUND | NOISE | SHOUTED)) & continues_name(tokens[start + 1]):
             end, initials = start, np.uint64(0)
             while end == start or continues_name(tokens[end]):
                 if has(tokens[end], CAPITAL):
@@ -228,8 +227,10 @@ def _survey(
     tokens, q, count = batch.tokens, 0, 0
     for document in range(len(batch.bodies)):
         listed, limit = NONE, count + MOST_VOTES * may_vote[document]
-        for n in range(_list_last_words(batch, counted, document, places)):
-            t = places[n]
+        names = places[: list_marked(tokens, batch.starts[document], batch.starts[document + 1], NAME, places)]
+        for t in names:
+            if not _may_be_short(tokens, t):
+                continue
             token = tokens[t]
             phrase, is_acronym = counted.spans[token.span].phrase, has(token, UPPER)
             if asked[phrase] != NONE or (is_acronym and (continues_name(token) or letters(token) > _LONGEST_ACRONYM)):
@@ -243,7 +244,7 @@ def _survey(
                 question.title
             ) = 0
             if is_acronym:
-                listed = _list_long_forms(batch, document, long_forms) if listed == NONE else listed
+                listed = _list_long_forms(batch, names, long_forms) if listed == NONE else listed
                 start, end = _read_acronym(batch, t, long_forms, listed, questions, q)
             else:
                 start, end = _read_surname(batch, counted, phrase, questions, q)

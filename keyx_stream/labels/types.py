@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keyx_stream.core.kernels import Array, add_product, extend, inlined, mix, prefetch, vector_kernel
+from keyx_stream.core.kernels import Array, add_product, extend, inlined, local_floats, mix, prefetch, vector_kernel
 from keyx_stream.core.lookup import ABSENT, home_of, row_of
 from keyx_stream.core.phrases import NONE, Context, Phrases, counted_phrase
 from keyx_stream.core.predicates import continues_name, has, includes, is_name, marks_within, starts_sentence
 from keyx_stream.core.records import Tag
-from keyx_stream.core.selection import Picks
 from keyx_stream.core.tokens import (
     AFTER_HONORIFIC,
     CAPITAL,
@@ -33,6 +32,7 @@ from keyx_stream.tags import Shown
 TYPES = ("person", "organization", "place", "other")
 WORDS_READ, MENTIONS_READ, OCCURRENCES_READ = 4, 6, 24
 MOST_CLUES, SENSES, KINDS = 128, 2 * WIDTH, len(TYPES)
+_OTHER = TYPES.index("other")
 SHORT_VECTOR = 0.05
 # Events, works and products are commoner among tags than among the annotated names. In steps of the weights.
 HEAD_START_OF_OTHER = 24
@@ -53,23 +53,18 @@ def shipped_types() -> TypeModel:
     return TypeModel(*(shipped_array(f"types-{part}") for part in TypeModel._fields))
 
 
-def give_types(context: Context, phrases: Phrases, picks: Picks, shown: Shown, tags: list[Tag]) -> None:
+def give_types(context: Context, shown: Shown, tags: list[Tag]) -> None:
     """Set the `type` of the tags that are names."""
-    named = np.flatnonzero(shown.rows[:, 1])
-    spans = phrases.spans[shown.rows[named, 0]]
-    names = np.empty((len(named), 3), np.int64)
-    names[:, 0], names[:, 1] = spans["token"], spans["token"] + spans["length"]
-    names[:, 2] = picks.starts.searchsorted(named, "right") - 1
-    for i, kind in zip(named.tolist(), name_types(shipped_types(), context, names).tolist(), strict=True):
+    kinds = name_types(shipped_types(), context, shown.names)
+    for i, kind in zip(shown.names[:, 3].tolist(), kinds.tolist(), strict=True):
         tags[i].type = TYPES[kind]
 
 
 def name_types(model: TypeModel, context: Context, names: Array) -> Array:
-    """The place in TYPES of each name, which is a row of its first token, its end and its document."""
-    scores = np.zeros((len(names), len(TYPES)), np.float32)
-    scores[:, TYPES.index("other")] = HEAD_START_OF_OTHER
-    _score(model, context, names, np.empty(MOST_CLUES, CLUE), np.empty(SENSES, np.float32), scores)
-    return np.asarray(scores.argmax(axis=1))
+    """The place in TYPES of each name, whose row opens with its first token, its end and its document."""
+    kinds = np.empty(len(names), np.int64)
+    _judge(model, context, names, np.empty(MOST_CLUES, CLUE), kinds)
+    return kinds
 
 
 @inlined
@@ -176,15 +171,22 @@ def gather_senses(context: Context, name: Array, senses: Array) -> None:
 
 
 @vector_kernel
-def _score(model: TypeModel, context: Context, names: Array, clues: Array, senses: Array, scores: Array) -> None:
+def _judge(model: TypeModel, context: Context, names: Array, clues: Array, kinds: Array) -> None:
+    senses, scores = local_floats(SENSES), local_floats(KINDS)
     for i in range(len(names)):
         count = gather_clues(context.batch, context.counted, names[i, 0], names[i, 1], clues)
         for c in range(count):
             prefetch(model.keys, home_of(model.keys, clues[c].key))
-            prefetch(model.weights, home_of(model.keys, clues[c].key) * scores.shape[1])
+            prefetch(model.weights, home_of(model.keys, clues[c].key) * KINDS)
         gather_senses(context, names[i], senses)
-        add_product(scores[i], senses, model.senses, SENSES, KINDS)
+        for kind in range(KINDS):
+            scores[kind] = HEAD_START_OF_OTHER * (kind == _OTHER)
+        add_product(scores, senses, model.senses, SENSES, KINDS)
         for c in range(count):
             row = row_of(model.keys, clues[c].key)
-            for kind in range(scores.shape[1] if row != ABSENT else 0):
-                scores[i, kind] += clues[c].weight * model.weights[row, kind]
+            weight = clues[c].weight * np.float32(row != ABSENT)
+            for kind in range(KINDS):
+                scores[kind] += weight * np.float32(model.weights[max(row, 0), kind])
+        kinds[i] = 0
+        for kind in range(KINDS):
+            kinds[i] = kind if scores[kind] > scores[kinds[i]] else kinds[i]

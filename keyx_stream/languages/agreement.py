@@ -1,7 +1,6 @@
 """The dictionary forms that a phrase may have, each with its chance."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
@@ -12,6 +11,8 @@ from keyx_stream.languages.morphology import AS_NAME, CASES, FEMININE, MASCULINE
 from keyx_stream.languages.table import read_table
 
 Chances: TypeAlias = dict[str, float]
+# A dictionary form, its weight, and the cases that the phrase would then be in.
+Analysis: TypeAlias = tuple[str, float, int]
 # Roles: a likely subject, after a preposition, and anywhere else.
 SUBJECT, GOVERNED, PLAIN = "s", "g", "p"
 _CASE_SHARES = {
@@ -27,6 +28,7 @@ SHARES = {
 _UNCHANGED = (Reading(), Reading(group=FEMININE))
 # An ending that is set apart from a foreign name or an acronym: PiS-u, O'Leary'ego.
 _ATTACHED = re.compile(r"(?:(?<=[A-ZА-Я\d])-|(?<=[A-Za-z]{3})['’])[a-zа-яó]{1,3}$")
+_JOINT = re.compile("[-'’]")
 _NUMBERED = re.compile(r"(.*[^\W\d])(-\d+)")
 _LONGEST_PHRASE = 8
 # The weights of a word that does not agree with its phrase, and of a guess beside listed readings.
@@ -39,28 +41,31 @@ class Agreement:
         self._declines = read_table(language.code).base_forms == "first_noun"
         self._has_capital_nouns = bool(language.habits & CAPITAL_NOUNS)
         self._common, self._proper = Memo(self._as_common, budget), Memo(self._as_proper, budget)
+        self._named, self._analyses = Memo(self._in_name, budget), Memo(self._analyse, budget)
 
     def forms(self, phrase: str, role: str, *, is_name: bool, is_person: bool | None) -> Chances:
-        """`is_person` is None where that is unknown."""
-        if numbered := _NUMBERED.fullmatch(phrase):
-            forms = self.forms(numbered[1], role, is_name=is_name, is_person=is_person)
-            return {form + numbered[2]: chance for form, chance in forms.items()}
-        words = [_ATTACHED.sub("", word) if self._declines else word for word in phrase.split(" ")]
+        """Weights, which need not add up to one. `is_person` is None where that is unknown."""
+        shares = SHARES[role if self._declines else PLAIN]
+        chances: Chances = {}
+        for form, weight, cases in self._analyses[phrase, is_name, is_person]:
+            chances[form] = chances.get(form, 0.0) + weight * shares[cases]
+        return chances if any(chances.values()) else {phrase: 1.0}
+
+    def _analyse(self, question: tuple[str, bool, bool | None]) -> list[Analysis]:
+        phrase, is_name, is_person = question
+        if "-" in phrase and (numbered := _NUMBERED.fullmatch(phrase)):
+            found = self._analyses[numbered[1], is_name, is_person]
+            return [(form + numbered[2], weight, cases) for form, weight, cases in found]
+        words = phrase.split(" ")
+        if self._declines and _JOINT.search(phrase):
+            words = [_ATTACHED.sub("", word) for word in words]
         if is_person is None:
             is_person = len(words) > 1 and words[-1].istitle() and self.may_be_given_name(words[0])
         if len(words) > _LONGEST_PHRASE:
-            return {phrase: 1.0}
+            return []
         if not self._declines:
-            found = self._with_last_head(words, is_name, is_person)
-        elif is_person:
-            found = self._of_person(words, _CASE_SHARES[role])
-        else:
-            found = self._with_first_head(words, SHARES[role], is_name)
-        chances: Chances = defaultdict(float)
-        for form, weight in found:
-            chances[" ".join(form)] += weight
-        total = sum(chances.values())
-        return {form: weight / total for form, weight in chances.items()} if total else {phrase: 1.0}
+            return list(self._with_last_head(words, is_name, is_person))
+        return list(self._of_person(words) if is_person else self._with_first_head(words, is_name))
 
     def may_be_given_name(self, word: str) -> bool:
         return word.istitle() and not self._is_common(word)
@@ -87,7 +92,7 @@ class Agreement:
         folded = self._fold(word)
         listed = self._morphology.listed(AS_NAME + folded.rpartition("-")[2])
         guessed = self._morphology.guessed(folded, NAME_ENDING)
-        return listed + _scaled(guessed or _UNCHANGED, _GUESS if listed else 1.0)
+        return listed + _scaled(guessed or _UNCHANGED, _GUESS) if listed else guessed or _UNCHANGED
 
     def _in_name(self, word: str) -> tuple[Reading, ...]:
         """Of a word in the name of a place, a body or a thing."""
@@ -98,31 +103,33 @@ class Agreement:
         is_listed = self._morphology.listed(self._fold(word))
         return self._proper[word] + _scaled(self._common[word], 0.3 if is_listed else 0.1)
 
-    def _of_person(self, words: list[str], shares: Sequence[float]) -> Iterator[tuple[list[str], float]]:
+    def _of_person(self, words: list[str]) -> Iterator[Analysis]:
         """Every word declines, and all in the same case and gender. The likely forms of the last are all given."""
         readings = [self._proper[word] for word in words]
         for last in readings[-1]:
-            for case, share in enumerate(shares):
-                if last.cases >> case & 1 and last.group in (MASCULINE, FEMININE):
-                    form, weight = [], share * last.weight
+            ending = last.nominative(words[-1])
+            for case in range(CASES if last.group in (MASCULINE, FEMININE) else 0):
+                if last.cases >> case & 1:
+                    form, weight = [], last.weight
                     for word, some in zip(words[:-1], readings, strict=False):
                         best = _agreeing(some, last.group, 1 << case)
                         form.append(best.nominative(word) if best else word)
                         weight *= best.weight if best else _DISAGREEING
-                    yield [*form, last.nominative(words[-1])], weight
+                    yield " ".join([*form, ending]), weight, 1 << case
 
-    def _with_first_head(
-        self, words: list[str], shares: Sequence[float], is_name: bool
-    ) -> Iterator[tuple[list[str], float]]:
+    def _with_first_head(self, words: list[str], is_name: bool) -> Iterator[Analysis]:
         """Adjectives, a noun, and any adjectives after it decline. What follows depends on them, and stays."""
-        readings = [self._in_name(word) if is_name or word.istitle() else self._common[word] for word in words]
+        readings = [(self._named if is_name or word.istitle() else self._common)[word] for word in words]
+        if len(words) == 1:
+            yield from [(each.nominative(words[0]), each.weight, each.cases) for each in readings[0] or _UNCHANGED]
+            return
         adjectives = [[each for each in some if each.is_adjective] for some in readings]
         for head, word in enumerate(words):
             # What can describe the next word is seldom the head, though a surname is spelled the same.
             describes = any(_leads_noun(each, readings[head + 1 : head + 2]) for each in adjectives[head])
             for noun in readings[head] or _UNCHANGED:
                 form, cases = words.copy(), noun.cases
-                weight = noun.weight * (_GUESS if noun.is_adjective and len(words) > 1 else 1)
+                weight = noun.weight * (_GUESS if noun.is_adjective else 1)
                 weight *= _GUESS if describes else 1
                 form[head] = noun.nominative(word)
                 for i in range(len(words)):
@@ -134,11 +141,11 @@ class Agreement:
                         weight *= _DISAGREEING
                     elif i > head:
                         break
-                yield form, weight * shares[cases]
+                yield " ".join(form), weight, cases
             if not adjectives[head]:
                 return
 
-    def _with_last_head(self, words: list[str], is_name: bool, is_person: bool) -> Iterator[tuple[list[str], float]]:
+    def _with_last_head(self, words: list[str], is_name: bool, is_person: bool) -> Iterator[Analysis]:
         """The last word takes the ending. Where nouns have capitals, it is the last before any small word."""
         head = len(words) - 1
         if self._has_capital_nouns and not is_person:
@@ -148,20 +155,23 @@ class Agreement:
         is_proper = is_name and not (is_described and self._common[words[head]])
         readings = (self._proper if is_proper else self._common)[words[head]]
         for noun in [each for each in readings if not each.is_adjective] or _UNCHANGED[:1]:
-            form, weight = words.copy(), noun.weight * SHARES[PLAIN][noun.cases]
+            form, weight = words.copy(), noun.weight
             form[head] = noun.nominative(words[head])
             for i in range(head if is_described and not is_proper and self._common[words[head]] else 0):
                 best = _agreeing(adjectives[i], noun.group, noun.cases)
                 form[i], weight = (best.nominative(words[i]), weight) if best else (words[i], weight * _DISAGREEING)
-            yield form, weight
+            yield " ".join(form), weight, noun.cases
 
 
 def _scaled(readings: Sequence[Reading], factor: float) -> tuple[Reading, ...]:
-    return tuple(each._replace(weight=each.weight * factor) for each in readings)
+    return tuple([each.scaled(factor) for each in readings])
 
 
 def _agreeing(readings: Sequence[Reading], group: int, cases: int) -> Reading | None:
-    return next((each for each in readings if each.group == group and each.cases & cases), None)
+    for each in readings:
+        if each.group == group and each.cases & cases:
+            return each
+    return None
 
 
 def _leads_noun(adjective: Reading, following: Sequence[Sequence[Reading]]) -> bool:

@@ -2,37 +2,52 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from keyx_stream.core.kernels import Array, code_points, extend, kernel
 from keyx_stream.core.tokens import ADJECTIVE, CAPITAL_NOUNS, NOUN, UNKNOWN, VERB
 from keyx_stream.languages.folding import Folding
 from keyx_stream.languages.table import Table
+from keyx_stream.languages.word_map import NO_LETTERS, pack_words, value_of, word_hash
 
 _TELLING_ENDING = 5  # letters: "ische" marks a German adjective even with a capital
+_LINE_FEED = ord("\n")
 
 
 class Endings:
     def __init__(self, table: Table, folding: Folding) -> None:
         self._has_capital_nouns = bool(table.habit_bits & CAPITAL_NOUNS)
         lists = (table.adjective_endings, ADJECTIVE), (table.verb_endings, VERB), (table.noun_endings, NOUN)
-        endings = {ending: pos for listed, pos in lists for ending in folding.words(listed)}
-        # By their last two letters, longest first.
-        self._endings: dict[str, list[tuple[str, int]]] = {}
-        for ending in sorted(endings, key=len):
-            shorter = self._endings.get(ending[-2:]) or self._endings.get(ending[-1], [])
-            self._endings[ending[-2:]] = [(ending, endings[ending]), *shorter]
+        endings = {ending[::-1]: pos for listed, pos in lists for ending in folding.words(listed)}
+        self._backwards = pack_words(list(endings), np.array(list(endings.values())))
+        self._longest = max(map(len, endings), default=0)
 
-    def parts_of_speech(self, spellings: Sequence[str], forms: Sequence[str]) -> list[int]:
-        return list(map(self._guess, spellings, forms))
+    def parts_of_speech(self, spellings: Sequence[str], forms: Sequence[str]) -> Array:
+        has_capital = np.fromiter(map(str.__ne__, spellings, map(str.lower, spellings)), np.bool_, len(forms))
+        parts, lines = np.empty(len(forms), np.int64), code_points("\n".join(forms) + "\n")
+        _guess(self._backwards, self._longest, self._has_capital_nouns, lines, has_capital, parts)
+        return parts
 
-    def _guess(self, spelling: str, form: str) -> int:
-        has_capital = spelling != form and spelling.lower() != spelling
-        if has_capital and not self._has_capital_nouns:
-            # Names end in anything: Fernando is no gerund.
-            return UNKNOWN
-        pos, ending = UNKNOWN, ""
-        for ending, ending_pos in self._endings.get(form[-2:]) or self._endings.get(form[-1:], []):
-            if form.endswith(ending):
-                pos = ending_pos
-                break
-        if has_capital:
-            return pos if pos == NOUN or (pos == ADJECTIVE and len(ending) >= _TELLING_ENDING) else UNKNOWN
-        return VERB if self._has_capital_nouns and pos != ADJECTIVE else pos
+
+@kernel
+def _guess(
+    backwards: Array, longest: int, has_capital_nouns: bool, lines: Array, has_capital: Array, parts: Array
+) -> None:
+    start = 0
+    for i in range(len(parts)):
+        end = start
+        while lines[end] != _LINE_FEED:
+            end += 1
+        pos, letters, hashed = UNKNOWN, 0, NO_LETTERS
+        for length in range(1, min(longest, end - start) + 1):
+            hashed = extend(hashed, np.uint64(lines[end - length]))
+            listed = value_of(backwards, word_hash(hashed), UNKNOWN)
+            if listed != UNKNOWN:
+                pos, letters = listed, length
+        if has_capital[i]:
+            # Elsewhere it is a name, and names end in anything: Fernando is no gerund.
+            tells = has_capital_nouns and (pos == NOUN or (pos == ADJECTIVE and letters >= _TELLING_ENDING))
+            parts[i] = pos if tells else UNKNOWN
+        else:
+            parts[i] = VERB if has_capital_nouns and pos != ADJECTIVE else pos
+        start = end + 1

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from keyx_stream.core.kernels import Array
 from keyx_stream.core.tokens import (
     ADJECTIVE,
     ADVERB,
@@ -46,24 +47,23 @@ class EnglishLexicon:
     def __init__(self) -> None:
         self._packed = shipped_array("lexicon-english")
 
-    def parts_of_speech(self, spellings: Sequence[str], forms: Sequence[str]) -> list[int]:
+    def parts_of_speech(self, spellings: Sequence[str], forms: Sequence[str]) -> Array:
         """Each word's commonest one, with MAYBE_VERB above POS_BITS if it can be both a noun and a verb."""
         parts = self._listed(forms)
-        unlisted = [i for i, pos in enumerate(parts) if pos == _UNLISTED]
-        for i in unlisted:
-            parts[i] = _guess(spellings[i], forms[i])
-        compounds = [i for i in unlisted if "-" in forms[i] and parts[i] != FUNCTION]
-        firsts = self._listed([forms[i].partition("-")[0] for i in compounds])
-        lasts = self._listed([forms[i].rpartition("-")[2] for i in compounds])
-        for i, first, last in zip(compounds, firsts, lasts, strict=True):
-            if first == last == NUMBER:
-                parts[i] = NUMBER
-            elif forms[i][0].isdigit() or last in (PARTICIPLE, ADJECTIVE, GERUND):
-                parts[i] = ADJECTIVE
+        unlisted = (parts == _UNLISTED).nonzero()[0].tolist()
+        guesses = [_guess(spellings[i], forms[i]) for i in unlisted]
+        parts[unlisted] = guesses
+        if compounds := [i for i, pos in zip(unlisted, guesses, strict=True) if "-" in forms[i] and pos != FUNCTION]:
+            ends = [forms[i].partition("-")[0] for i in compounds] + [forms[i].rpartition("-")[2] for i in compounds]
+            for i, first, last in zip(compounds, *self._listed(ends).reshape(2, -1).tolist(), strict=True):
+                if first == last == NUMBER:
+                    parts[i] = NUMBER
+                elif forms[i][0].isdigit() or last in (PARTICIPLE, ADJECTIVE, GERUND):
+                    parts[i] = ADJECTIVE
         return parts
 
-    def _listed(self, forms: Sequence[str]) -> list[int]:
-        return _FACTS[look_up(self._packed, hash_words(forms))].tolist() if forms else []
+    def _listed(self, forms: Sequence[str]) -> Array:
+        return _FACTS.take(look_up(self._packed, hash_words(forms)))
 
 
 def _guess(spelling: str, form: str) -> int:

@@ -7,6 +7,7 @@ from keyx_stream.languages.segmenters import Segmenter
 from keyx_stream.languages.table import Table
 
 _SAME_LETTERS = (("’", "'"), ("ʼ", "'"), ("‐", "-"), ("ё", "е"), ("i̇", "i"), ("\u200c", ""), ("\u200d", ""))
+_VARIANT = re.compile(f"[{''.join(variant[-1] for variant, _ in _SAME_LETTERS)}]")
 _VOWEL_POINTS = re.compile("[\u0591-\u05bd\u0640\u064b-\u0652]")
 
 
@@ -20,6 +21,8 @@ class Folding:
 
     def fold(self, text: str) -> str:
         """Line feeds are kept."""
+        if text.isascii() and not self._table.dotless_i:
+            return text.lower()
         text = self.standard(unicodedata.normalize("NFKC", text.replace("´", "'")))
         if self._table.dotless_i:
             text = text.replace("I", "ı").replace("İ", "i")
@@ -28,7 +31,7 @@ class Folding:
             text = unicodedata.normalize("NFC", text)
             if self._table.vowel_points:
                 text = _VOWEL_POINTS.sub("", text)
-            for variant, letter in _SAME_LETTERS:
+            for variant, letter in _SAME_LETTERS if _VARIANT.search(text) else ():
                 text = text.replace(variant, letter)
         return text
 

@@ -32,7 +32,7 @@ class Language:
         self.code = code
         self.number = language_number(code)
         self.seed = np.uint64((self.number << 40) | 1 << 63)
-        self.habits = table.habit_bits
+        self.habits, self.has_clitics = table.habit_bits, bool(table.clitics)
         self.segmenter = segmenter
         self.rewrite = segmenter.rewrite if segmenter else None
         self.fold, self.standard = folding.fold, folding.standard
@@ -48,10 +48,14 @@ class Language:
     def describe(self, spellings: str) -> tuple[str, str, Array, Array]:
         """For words given a line each: their forms and stems, likewise, their facts and their Zipf values."""
         folded = self.fold(spellings)
-        forms = folded.split("\n")
-        bare = [form.replace(".", "") if "." in form and _INITIALS.fullmatch(form) else form for form in forms]
-        stems = "\n".join([stem or form for stem, form in zip(self.stem(bare), forms, strict=True)])
-        return folded, stems, self._classes.facts(spellings.split("\n"), forms), self.background.zipfs(bare)
+        bare = folded.split("\n")
+        for i, form in enumerate(bare if "." in folded else ()):
+            if "." in form and _INITIALS.fullmatch(form):
+                bare[i] = form.replace(".", "")
+        stems = self.stem(bare)
+        if not all(stems):
+            stems = [stem or form for stem, form in zip(stems, folded.split("\n"), strict=True)]
+        return folded, "\n".join(stems), self._classes.facts(spellings, folded), self.background.zipfs(bare)
 
 
 def _stemmer(code: str, suffixes: set[str]) -> Callable[[list[str]], list[str]]:

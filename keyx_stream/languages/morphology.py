@@ -6,10 +6,11 @@ A file maps the CRC-32 of a query to a line of readings. A query is a folded wor
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from itertools import accumulate
-from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from keyx_stream.core.kernels import Array
 from keyx_stream.languages.shipped import shipped_array
@@ -24,7 +25,7 @@ ALL_CASES = (1 << CASES) - 1
 _BUCKET_SHIFT = 20
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True, order=True, gc=False):
     """An edit is a count of letters to cut from the word's end, and the letters to add."""
 
     is_adjective: bool = False
@@ -37,7 +38,10 @@ class Reading(NamedTuple):
     base_add: str = ""
 
     def nominative(self, word: str) -> str:
-        return _edited(word, self.cut, self.add)
+        return _edited(word, self.cut, self.add) if self.cut or self.add else word
+
+    def scaled(self, factor: float) -> "Reading":
+        return replace(self, weight=self.weight * factor)
 
     def base(self, word: str) -> str:
         return _edited(word, self.base_cut, self.base_add)
@@ -88,8 +92,10 @@ class Morphology:
     def base(self, word: str) -> str:
         """Of its readings, one in the nominative is preferred."""
         readings = self.readings(word)
-        best = next((each for each in readings if each.cases & 1), readings[0] if readings else None)
-        return best.base(word) if best else word
+        for each in readings:
+            if each.cases & 1:
+                return each.base(word)
+        return readings[0].base(word) if readings else word
 
 
 _PARTS = {"hashes": "u4", "lines": "u2", "starts": "u4", "text": "u1"}
@@ -104,7 +110,9 @@ def pack_readings(entries: Mapping[str, Iterable[Reading]]) -> Array:
     numbers: dict[bytes, int] = {}
     rows = {}
     for query, readings in sorted(entries.items()):
-        line = ";".join(",".join(each if isinstance(each, str) else f"{each:g}" for each in one) for one in readings)
+        line = ";".join(
+            ",".join(each if isinstance(each, str) else f"{each:g}" for each in astuple(one)) for one in readings
+        )
         rows[crc32(query.encode())] = numbers.setdefault(line.encode(), len(numbers))
     hashes = sorted(rows)
     starts = list(accumulate(map(len, numbers), initial=0))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,10 +56,10 @@ class Segmenter:
     keeps_latin = True  # whether words in Latin letters can be tags
     rewrite: Callable[[str], str] | None = None  # changes a field before it is read
 
-    def cut(self, text: str, cuts: Array) -> None:
-        """Mark each place in `cuts`, which is one longer than the text, as CUT or UNCUT."""
+    def cut(self, fields: Sequence[str], cuts: Array) -> None:
+        """Mark each place in `cuts` as CUT or UNCUT. It has one for each character, and one after each field."""
         cuts[:] = CUT
-        for run in _UNSPACED_RUN.finditer(text):
+        for run in _UNSPACED_RUN.finditer("\n".join(fields)):
             _mark(self._split(run[0]), cuts[run.start() : run.end() + 1])
 
     def _split(self, text: str) -> list[str]:
@@ -109,8 +110,8 @@ class Chinese(Segmenter):
     def standard(self, text: str) -> str:
         return text_of(self._simplified.take(code_points(text)))
 
-    def cut(self, text: str, cuts: Array) -> None:
-        points = self._simplified.take(code_points(text))
+    def cut(self, fields: Sequence[str], cuts: Array) -> None:
+        points = self._simplified.take(code_points("\n".join(fields)))
         text = text_of(points)
         pieces = self._jieba.cut(text)
         ends = _mark(pieces, cuts)
@@ -118,8 +119,10 @@ class Chinese(Segmenter):
         for i in np.flatnonzero(self._is_small[points[ends - 1]] & (cuts[ends - 1] == UNCUT)).tolist():
             if not self._jieba.has_word(pieces[i]):
                 cuts[ends[i] - 1] = CUT
-        if "·" in text or "•" in text or "・" in text or "‧" in text:
-            self._join_dotted_names(text, cuts)
+        for start, end in pairwise(accumulate([len(field) + 1 for field in fields], initial=0)):
+            field = text[start : end - 1]
+            if "·" in field or "•" in field or "・" in field or "‧" in field:
+                self._join_dotted_names(field, cuts[start:end])
 
     def _join_dotted_names(self, text: str, cuts: Array) -> None:
         """Make one word of each name such as 维洛娜·塔尔森, and of its surname where that stands alone."""

@@ -1,11 +1,11 @@
 """The part of speech and the marks that a word has wherever it stands."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
-from keyx_stream.core.kernels import Array
+from keyx_stream.core.characters import CASELESS, CLASSES, MARK
+from keyx_stream.core.kernels import Array, code_points, extend, kernel
 from keyx_stream.core.tokens import (
     CLOSING,
     CUE,
@@ -29,6 +29,7 @@ from keyx_stream.languages.furniture import Furniture
 from keyx_stream.languages.segmenters import UNSPACED, Segmenter
 from keyx_stream.languages.table import Table
 from keyx_stream.languages.word_lists import read_word_lists
+from keyx_stream.languages.word_map import ABSENT, NO_LETTERS, pack_words, place_of, word_hash
 
 _LEXICONS = {"english": EnglishLexicon}
 _PUNCTUATION = {
@@ -39,8 +40,10 @@ _PUNCTUATION = {
     **dict.fromkeys("\"'“”‘„«»‹›「」『』《》`", QUOTE),
 }
 _NUMBER = re.compile(r"\d[\d.,-]*(?:st|nd|rd|th|s|e|er|ème|o|a|m|bn|k|am|pm|-[а-я]{1,3})?")
+_ELISION = re.compile("'$(?<=.')", re.M)
+_LINE_FEED = ord("\n")
 _HIRAGANA = re.compile("[\u3041-\u309f]+")
-_FIRST_SYLLABIC, _FIRST_UNSPACED, _FIRST_HAN = "\u0900", "\u0e00", "\u3400"
+_FIRST_SYLLABIC, _FIRST_HAN = "\u0900", "\u3400"
 _STOP_WORDS = (DETERMINER, PREPOSITION, FUNCTION)
 
 
@@ -49,22 +52,24 @@ class WordClasses:
         self, code: str, table: Table, folding: Folding, furniture: Furniture, segmenter: Segmenter | None
     ) -> None:
         self._parts, self._marks = read_word_lists(code, table, folding, furniture)
+        self._listed = pack_words(list(self._marks), np.zeros(len(self._marks)))
         self._guesser = _LEXICONS[table.lexicon]() if table.lexicon else Endings(table, folding)
         self._furniture, self._segmenter = furniture, segmenter
         self._keeps_latin = segmenter.keeps_latin if segmenter else True
         self._hyphenates_pronouns = table.hyphenated_pronouns
         self.has_stop_words = FUNCTION in self._parts.values()
 
-    def facts(self, spellings: Sequence[str], forms: Sequence[str]) -> Array:
-        """For each word its marks, shifted by POS_BITS, and its part of speech."""
-        forms = [form.removesuffix("'") or form for form in forms]
-        facts = self._guesser.parts_of_speech(spellings, forms)
-        marks, keeps_latin = self._marks, self._keeps_latin
-        for i, form in enumerate(forms):
-            # For nearly every new word, the guess stands.
-            if not (form.isalpha() and len(form) > 1 and form < _FIRST_UNSPACED and keeps_latin) or form in marks:
-                facts[i] = self._marks_of(form) << POS_BITS | self._part_of_speech(spellings[i], form, facts[i])
-        return np.array(facts, np.int64)
+    def facts(self, spellings: str, folded: str) -> Array:
+        """For words given a line each: their marks, shifted by POS_BITS, and their parts of speech."""
+        folded = _ELISION.sub("", folded) if "'" in folded else folded
+        written, forms = spellings.split("\n"), folded.split("\n")
+        facts, odd = self._guesser.parts_of_speech(written, forms), np.empty(len(forms), np.int64)
+        odd = odd[: _list_odd(self._listed, CLASSES, self._segmenter is not None, code_points(folded + "\n"), odd)]
+        facts[odd] = [
+            self._marks_of(forms[i]) << POS_BITS | self._part_of_speech(written[i], forms[i], guess)
+            for i, guess in zip(odd.tolist(), facts[odd].tolist(), strict=True)
+        ]
+        return facts
 
     def _marks_of(self, form: str) -> int:
         marks = self._marks.get(form, 0)
@@ -89,3 +94,18 @@ class WordClasses:
             return FUNCTION
         has_pronoun = "-" in form and self._parts.get(form.rpartition("-")[2]) in _STOP_WORDS
         return VERB if has_pronoun and self._hyphenates_pronouns and spelling.islower() else guess
+
+
+@kernel
+def _list_odd(listed: Array, classes: Array, is_segmented: bool, lines: Array, odd: Array) -> int:
+    """The few words for which the guess may not stand: those that are listed, or are not just letters."""
+    at = count = 0
+    for i in range(len(odd)):
+        start, hashed, is_plain = at, NO_LETTERS, classes[lines[at]] <= CASELESS and not is_segmented
+        while lines[at] != _LINE_FEED:
+            is_plain &= (classes[lines[at]] <= CASELESS) | (classes[lines[at]] == MARK)
+            hashed, at = extend(hashed, np.uint64(lines[at])), at + 1
+        odd[count] = i
+        count += not is_plain or at - start == 1 or place_of(listed, word_hash(hashed)) != ABSENT
+        at += 1
+    return count

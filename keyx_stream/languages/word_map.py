@@ -8,9 +8,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from keyx_stream.core.kernels import LOOK_AHEAD, MULTIPLIER, Array, code_points, extend, inlined, kernel, mix, prefetch
+from keyx_stream.core.kernels import (
+    LOOK_AHEAD,
+    MULTIPLIER,
+    Array,
+    code_points,
+    extend,
+    inlined,
+    kernel,
+    mix,
+    prefetch,
+    sizes_of,
+)
 
 _BUCKET_BITS, _CHECK_BITS, _VALUE_BITS = 12, 24, 8
+_SIEVE_BITS = 10  # of the check, for each bucket
 _BUCKETS = 1 << _BUCKET_BITS
 _CHECK_MASK, _VALUE_MASK = (1 << _CHECK_BITS) - 1, (1 << _VALUE_BITS) - 1
 _UNUSED_BITS = np.uint64(64 - _BUCKET_BITS - _CHECK_BITS)
@@ -32,6 +44,20 @@ def pack_words(words: Sequence[str], values: Array) -> Array:
 
 def values_of(packed: Array) -> Array:
     return packed[_BUCKETS + 1 :].astype(np.uint8)
+
+
+def sieve_of(packed: Array) -> Array:
+    """A bitmap that spares `place_of` the search for most absent words."""
+    buckets = np.arange(_BUCKETS, dtype=np.uint32).repeat(sizes_of(packed[: _BUCKETS + 1]))
+    bits = np.zeros(_BUCKETS << _SIEVE_BITS, np.bool_)
+    bits[buckets << _SIEVE_BITS | packed[_BUCKETS + 1 :] >> (32 - _SIEVE_BITS)] = True
+    return np.packbits(bits, bitorder="little")
+
+
+@inlined
+def may_hold(sieve: Array, hashed: int) -> bool:
+    bit = np.uint64(hashed >> (_CHECK_BITS - _SIEVE_BITS))
+    return bool(sieve[bit >> np.uint64(3)] >> (bit & np.uint64(7)) & np.uint64(1))
 
 
 def hash_words(words: Sequence[str]) -> Array:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from keyx_stream.core.kernels import Array
+from keyx_stream.core.kernels import Array, kernel, sizes_of
 from keyx_stream.core.phrases import Context, Phrases
 from keyx_stream.core.selection import Policy
 from keyx_stream.methods.base import Method, NoOptions, Scores, model_name
@@ -12,6 +12,8 @@ from keyx_stream.ranker.candidates import shortlist
 from keyx_stream.ranker.features import describe
 from keyx_stream.ranker.model import SHIPPED, Model
 from keyx_stream.ranker.reasons import reasons
+
+_SUREST = np.float32(9)  # in log odds
 
 
 class Scorer(Method):
@@ -39,14 +41,20 @@ class Scorer(Method):
     def score(self, context: Context, phrases: Phrases, notes: None, top: int, explain: bool) -> Scores:
         which = self.models_for(context.languages)
         chosen = shortlist(context.batch, phrases, top, self._any_word[which])
-        features, sizes = describe(context, phrases, chosen), np.diff(chosen.starts)
-        scores, raw = np.zeros((2, len(phrases.rows)), np.float32)
+        features, sizes = describe(context, phrases, chosen), sizes_of(chosen.starts)
+        scores, raw = np.zeros(len(phrases.rows), np.float32), np.zeros(len(phrases.rows), np.float32)
         details: dict[str, Array] = {}
         for number, model in enumerate(self._models):
             own = slice(None) if len(self._models) == 1 else (which == number).repeat(sizes)
             rows, places = model.rows_of(context.languages).repeat(sizes), chosen.rows[own]
-            raw[places] = odds = model.log_odds(features, rows)[own]
-            scores[places] = ~features.is_doubtful[own] / (1 + np.exp(-odds.clip(-9, 9)))
+            _chances(model.log_odds(features, rows)[own], features.is_doubtful[own], places, scores, raw)
             for name, values in reasons(model, features, rows, chosen.starts).items() if explain else ():
                 details.setdefault(name, np.zeros(len(raw)))[places] = values[own]
         return Scores(scores, raw, details)
+
+
+@kernel
+def _chances(odds: Array, is_doubtful: Array, places: Array, scores: Array, raw: Array) -> None:
+    for i in range(len(places)):
+        raw[places[i]] = odds[i]
+        scores[places[i]] = (not is_doubtful[i]) / (1 + np.exp(-min(max(odds[i], -_SUREST), _SUREST)))

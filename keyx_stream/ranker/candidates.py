@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keyx_stream.core.kernels import Array, inlined, kernel
+from keyx_stream.core.kernels import Array, inlined, kernel, zero_starts
 from keyx_stream.core.ordering import heap_item, heapify, pop_row
 from keyx_stream.core.phrases import NONE, Phrases
 from keyx_stream.core.predicates import (
@@ -82,14 +82,10 @@ class Shortlist(NamedTuple):
 
 def shortlist(batch: Batch, phrases: Phrases, top: int, any_word: Array) -> Shortlist:
     size = len(phrases.rows)
-    roles, mentions, is_short = (
-        np.zeros(len(batch.tokens), np.uint8),
-        np.zeros(size, np.int32),
-        np.zeros(size, np.bool_),
-    )
-    chosen = Shortlist(np.empty(size, np.int64), np.zeros_like(phrases.starts), roles, mentions, is_short, any_word)
-    _shortlist(batch, phrases, top, chosen, np.empty(size, np.int64))
-    return chosen._replace(rows=chosen.rows[: chosen.starts[-1]])
+    notes = np.zeros(len(batch.tokens), np.uint8), np.zeros(size, np.int32), np.zeros(size, np.bool_), any_word
+    chosen = Shortlist(np.empty(size, np.int64), zero_starts(len(batch.bodies)), *notes)
+    _shortlist(batch, phrases, top, chosen, np.empty(len(phrases.spans) + 1, np.int64))
+    return Shortlist(chosen.rows[: chosen.starts[-1]], chosen.starts, *notes)
 
 
 @inlined
@@ -145,12 +141,9 @@ def _role(tokens: Array, t: int, habits: int, has_story: bool) -> int:
 
 @inlined
 def is_well_formed(roles: Array, start: int, length: int) -> bool:
-    has_ends = (
-        (roles[start] >> RUN_SHIFT >= length - 2)
-        & (roles[start] & FIRST != 0)
-        & (roles[start + length - 1] & LAST != 0)
-    )
-    return bool((length == 1) & (roles[start] & ALONE != 0) | (length > 1) & has_ends)
+    first, last = roles[np.uint32(start)], roles[np.uint32(start + length - 1)]
+    has_ends = (first >> RUN_SHIFT >= length - 2) & (first & FIRST != 0) & (last & LAST != 0)
+    return bool((length == 1) & (first & ALONE != 0) | (length > 1) & has_ends)
 
 
 @inlined
@@ -170,16 +163,19 @@ def _short_form(batch: Batch, phrases: Phrases, document: int, s: int) -> int:
 
 
 @inlined
-def _count_mentions(batch: Batch, phrases: Phrases, document: int, chosen: Shortlist) -> None:
+def _count_mentions(batch: Batch, phrases: Phrases, document: int, chosen: Shortlist, names: Array) -> None:
+    count = 0
     for s in range(phrases.span_starts[document], phrases.span_starts[document + 1]):
-        span = phrases.spans[s]
+        span = phrases.spans[np.uint64(s)]
         is_sound = is_well_formed(chosen.roles, span.token, span.length)
-        chosen.mentions[span.phrase] += is_sound
-        if is_sound & (continues_name(batch.tokens[span.token + span.length - 1])):
-            short = _short_form(batch, phrases, document, s)
-            if short != NONE:
-                chosen.is_short_form[short] = True
-                chosen.mentions[span.phrase] += max(phrases.rows[short].count - phrases.rows[span.phrase].count, 0)
+        chosen.mentions[np.uint32(span.phrase)] += is_sound
+        names[np.uint64(count)] = s
+        count += is_sound & continues_name(batch.tokens[np.uint32(span.token + span.length - 1)])
+    for s in names[:count]:
+        short, full = _short_form(batch, phrases, document, s), phrases.spans[s].phrase
+        if short != NONE:
+            chosen.is_short_form[short] = True
+            chosen.mentions[full] += max(phrases.rows[short].count - phrases.rows[full].count, 0)
 
 
 @inlined
@@ -206,7 +202,7 @@ def _shortlist(batch: Batch, phrases: Phrases, top: int, chosen: Shortlist, heap
             role = _role(batch.tokens, t, habits, has_story) | ALONE * (any_word & (is_content(batch.tokens[t])))
             chosen.roles[t] = role | run << RUN_SHIFT
             run = min(run + 1, LONGEST_INNER_RUN) * (role & INNER != 0)
-        _count_mentions(batch, phrases, document, chosen)
+        _count_mentions(batch, phrases, document, chosen, heap)
         size = 0
         for p in range(phrases.starts[document], phrases.starts[document + 1]):
             is_entry, heap[size] = phrases.rows[p].entry != NONE, p

@@ -84,7 +84,7 @@ def describe(context: Context, phrases: Phrases, chosen: Shortlist) -> Features:
     features = Features(
         np.zeros((size, len(FEATURES)), np.float32), np.empty((size, CLUES), np.uint32), np.empty(size, np.bool_)
     )
-    rows, extents = features.values.reshape(-1).view(ROW), np.empty((size, 2), np.int64)
+    rows, extents = np.frombuffer(features.values, ROW), np.empty((size, 2), np.int64)
     _describe(context, phrases, chosen, features, rows, extents, np.empty(FAMILY_SLOTS, np.int32))
     add_senses(context.meanings, context.batch.tokens, extents, chosen.starts, rows)
     return features

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keyx_stream.core.kernels import Array, add_product, aligned_zeros, kernel, local_floats, prefetch
+from keyx_stream.core.kernels import Array, add_product, aligned_zeros, local_floats, prefetch, vector_kernel
 from keyx_stream.errors import FormatError, NewerFormatError
 from keyx_stream.files import arrays
 from keyx_stream.files.disk import naming, replace_file
@@ -89,7 +89,7 @@ class Model(NamedTuple):
         return odds
 
 
-@kernel
+@vector_kernel
 def _run(
     weights: Array,
     biases: Array,
@@ -107,13 +107,9 @@ def _run(
         for unit in range(HIDDEN):
             hidden[unit] = biases[rows[i], unit]
         add_product(hidden, values[i], weights, INPUTS, HIDDEN)
+        total = biases[rows[i], HIDDEN]
         for unit in range(HIDDEN):
-            hidden[unit] = outputs[unit] * max(hidden[unit], np.float32(0))
-        # In halves, so that the additions need not wait for one another.
-        for half in (HIDDEN // 2, HIDDEN // 4, HIDDEN // 8, HIDDEN // 16):
-            for unit in range(half):
-                hidden[unit] += hidden[unit + half]
-        total = biases[rows[i], HIDDEN] + (hidden[0] + hidden[1]) + (hidden[2] + hidden[3])
+            total += outputs[unit] * max(hidden[unit], np.float32(0))
         for clue in range(CLUES):
             total += clue_weights[clues[i, clue]]
         odds[i] = total

@@ -134,17 +134,15 @@ class Statistics:
             if generation > 1 and not filled:
                 self._forget(generation % 2)
             heads = stories.heads[start : start + window.GENERATION - filled]
-            window.copy_likeness(heads, self._window.articles[generation % 2, filled : filled + len(heads)])
             place = window.Place(self._window, generation % 2, _NO_PENDING.window, self._old_window, False)
             window.judge(heads, stories.terms[first_term:], place, filled, verdicts[start:], is_held[first_term:])
             self._tally[_OFFERED] += len(heads)
-            start, first_term = start + len(heads), first_term + int(heads["terms"].sum())
+            start, first_term = start + len(heads), first_term + sum(heads["terms"].tolist())
         return verdicts, is_held
 
     def _defer(self, stories: Stories, pending: Pending, found: Array) -> Array:
         verdicts, is_held = _blank_verdicts(stories)
         newer = max(int(self._tally[_OFFERED]) - 1, 0) // window.GENERATION % 2
-        window.copy_likeness(stories.heads, pending.window.articles[0, pending.filled : pending.filled + len(stories)])
         place = window.Place(self._window, newer, pending.window, self._old_window, True)
         window.judge(stories.heads, stories.terms, place, pending.filled, verdicts, is_held)
         pending.filled += len(stories)

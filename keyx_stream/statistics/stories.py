@@ -65,7 +65,8 @@ class Stories:
 
     def __post_init__(self) -> None:
         # Stories read from bytes are read-only, and numba would compile a second kernel for any that are not.
-        self.heads.flags.writeable = self.terms.flags.writeable = self.votes.flags.writeable = False
+        for array in (self.heads, self.terms, self.votes):
+            array.setflags(write=False)
 
     def __len__(self) -> int:
         return len(self.heads)
@@ -80,12 +81,6 @@ class Stories:
         """The bytes that each story adds to `to_bytes`."""
         terms, votes = self.heads["terms"].astype(np.int64), self.heads["votes"].astype(np.int64)
         return HEAD.itemsize + TERM.itemsize * terms + VOTE.itemsize * votes
-
-    def with_votes(self, votes: Array, voters: Array) -> "Stories":
-        """`voters` has the story of each vote, in order."""
-        heads = self.heads.view(np.uint8).copy().view(HEAD)
-        heads["votes"] = np.bincount(voters, minlength=len(heads))
-        return Stories(heads, self.terms, votes)
 
     def take(self, indices: Sequence[int] | Array) -> "Stories":
         """These stories, each with the terms that count."""
@@ -102,7 +97,8 @@ class Stories:
 
     def trimmed(self) -> "Stories":
         """Without the terms that would not count."""
-        return self.take(range(len(self))) if (self.heads["terms"] > MOST_TERMS).any() else self
+        is_over = len(self.terms) > MOST_TERMS and (self.heads["terms"] > MOST_TERMS).any()
+        return self.take(range(len(self))) if is_over else self
 
     @classmethod
     def join(cls, parts: Sequence["Stories"]) -> "Stories":

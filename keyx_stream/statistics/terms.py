@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keyx_stream.core.kernels import Array, extend, inlined, kernel, mix
+from keyx_stream.core.kernels import Array, extend, inlined, kernel, mix, zero_starts
 from keyx_stream.core.phrases import Phrases
-from keyx_stream.core.predicates import is_heard_word, is_name, starts_sentence
+from keyx_stream.core.predicates import is_heard_word, list_marked, starts_sentence
 from keyx_stream.core.records import Document
-from keyx_stream.core.tokens import NUMBER, Batch
+from keyx_stream.core.tokens import NAME, NUMBER, Batch
 from keyx_stream.statistics import likeness
-from keyx_stream.statistics.stories import HEAD, TERM, Stories
+from keyx_stream.statistics.stories import HEAD, TERM
 from keyx_stream.text.reader import Reading
 
 # A story dwells on a phrase that its title has, or that it uses this often.
@@ -36,20 +36,19 @@ class Terms(NamedTuple):
     sentences: Array  # int64[documents]: the first of the terms that are sentences
 
 
-def collect(documents: Sequence[Document], reading: Reading, counted: Phrases) -> tuple[Stories, Terms]:
+def collect(documents: Sequence[Document], reading: Reading, counted: Phrases) -> tuple[Array, Array, Terms]:
+    """The heads and terms of their Stories, which have yet to vote."""
     batch = reading.batch
     room = 2 * len(counted.rows) + 2 * len(batch.tokens) + len(documents)
     hashes = np.empty(room, TERM)
-    terms = Terms(np.empty(room, np.int32), np.zeros_like(batch.starts), *np.empty((2, len(documents)), np.int64))
-    seeds = np.array([language.seed for language in reading.languages])
-    _collect(batch, counted, seeds, terms, hashes, np.zeros(len(counted.rows), np.bool_))
-    heads = np.zeros(len(documents), HEAD)
-    heads["id"] = np.frombuffer(b"".join(map(_id_hash, documents)), "<u8")
-    heads["language"] = [language.number for language in reading.languages]
-    heads["terms"] = np.diff(terms.starts)
-    heads["sentences"] = terms.starts[1:] - terms.sentences
+    count = len(documents)
+    terms = Terms(np.empty(room, np.int32), zero_starts(count), np.empty(count, np.int64), np.empty(count, np.int64))
+    heads, ids = np.zeros(count, HEAD), np.frombuffer(b"".join(map(_id_hash, documents)), "<u8")
+    heads["id"], heads["language"] = ids, reading.numbers
+    scratch = np.zeros(len(counted.rows), np.bool_), np.empty(len(batch.tokens), np.int64)
+    total = _collect(batch, counted, reading.seeds, terms, hashes, heads, *scratch)
     likeness.describe(batch, hashes, heads)
-    return Stories(heads, hashes[: terms.starts[-1]].copy()), terms
+    return heads, hashes[:total].copy(), terms
 
 
 def _id_hash(document: Document) -> bytes:
@@ -86,18 +85,27 @@ def _add_sentences(batch: Batch, document: int, terms: Terms, hashes: Array, cou
 
 
 @kernel
-def _collect(batch: Batch, counted: Phrases, seeds: Array, terms: Terms, hashes: Array, is_named: Array) -> None:
+def _collect(
+    batch: Batch,
+    counted: Phrases,
+    seeds: Array,
+    terms: Terms,
+    hashes: Array,
+    heads: Array,
+    is_named: Array,
+    names: Array,
+) -> int:
     count = 0
     for document in range(len(batch.bodies)):
         for p in range(counted.starts[document], counted.starts[document + 1]):
             hashes[count] = term_of(counted.spans[counted.rows[p].first].key)
             count += 1
-        for t in range(batch.starts[document], batch.starts[document + 1]):
-            token = batch.tokens[t]
-            if is_name(token) and not is_named[counted.spans[token.span].phrase]:
-                is_named[counted.spans[token.span].phrase] = True
-                hashes[count], terms.sources[count] = term_of(token.key + NAME_SALT), counted.spans[token.span].phrase
-                count += 1
+        for n in range(list_marked(batch.tokens, batch.starts[document], batch.starts[document + 1], NAME, names)):
+            token = batch.tokens[names[n]]
+            phrase = counted.spans[token.span].phrase
+            hashes[count], terms.sources[count] = term_of(token.key + NAME_SALT), phrase
+            count += not is_named[phrase]
+            is_named[phrase] = True
         terms.dwelt[document], hashes[count] = count, term_of(seeds[document] + DWELT_SALT)
         count += 1
         for p in range(counted.starts[document], counted.starts[document + 1]):
@@ -107,3 +115,6 @@ def _collect(batch: Batch, counted: Phrases, seeds: Array, terms: Terms, hashes:
         terms.sentences[document] = count
         count = _add_sentences(batch, document, terms, hashes, count)
         terms.starts[document + 1] = count
+        heads[document].terms = count - terms.starts[document]
+        heads[document].sentences = count - terms.sentences[document]
+    return count

@@ -23,7 +23,6 @@ GROWTH = 3
 
 ARTICLE = np.dtype([*LIKENESS, ("story", "<u8"), ("counted_words", "<u4"), ("is_copy", "<u4")])
 VERDICT = np.dtype([("story", "<u8"), ("is_copy", "?"), ("is_counted", "?")], align=True)
-_LIKENESS_BYTES = np.dtype(LIKENESS).itemsize
 NOBODY, COMMON = -1, -2
 # An address is a row and an age: pending, the newer generation, or the older.
 AGES = 3
@@ -66,10 +65,14 @@ def is_sound(window: Window) -> bool:
     return keys_fit and has_room and bool(window.by_id.max() <= articles)
 
 
-def copy_likeness(heads: Array, articles: Array) -> None:
-    """Before `judge`, give it a row for each head. Format 1 leaves its rows empty."""
-    source, target = (rows.view(np.uint8).reshape(-1, rows.itemsize)[:, :_LIKENESS_BYTES] for rows in (heads, articles))
-    np.multiply(source, heads["version"][:, None] == 0, out=target)
+@inlined
+def _copy_likeness(head: Article, article: Article) -> None:
+    article.id, article.words, article.firm = head.id, head.words, head.firm
+    for i in range(len(head.parity)):
+        article.fingerprints[i], article.parity[i] = head.fingerprints[i], head.parity[i]
+        article.first_sentences[i] = head.first_sentences[i]
+    for i in range(len(head.lead)):
+        article.lead[i], article.headline[i], article.names[i] = head.lead[i], head.headline[i], head.names[i]
 
 
 @inlined
@@ -215,6 +218,7 @@ def judge(heads: Array, terms: Array, place: Place, first_row: int, verdicts: Ar
             table = place.window.by_key[number % 2]
             prefetch(table, _home(table, _key(heads[min(i + 1, len(heads) - 1)], number // 2)))
         new = window.articles[generation, first_row + i]
+        _copy_likeness(head, new)
         # From the text, so that copies which reach two replicas at once agree on it.
         new.story = mix(head.fingerprints[0] + (np.uint64(1) if has_firm_fingerprint(head, 0) else head.id))
         is_counted, earlier = _judge(place, head, new)

@@ -55,18 +55,23 @@ class Classifier:
     def subjects(self, reading: Reading, meanings: Meanings) -> list[list[Subject]]:
         codes = [language.code for language in reading.languages]
         odds = np.zeros((len(codes), len(self._concepts)), np.float32)
-        has_evidence = meanings.has_gist.copy()
+        has_evidence = meanings.has_gist
         if self._sections:
             self._sections.add_odds(reading.batch, odds)
-            has_evidence |= odds.any(axis=1)
+            has_evidence = has_evidence | odds.any(axis=1)
         is_judged = has_evidence & [code in self._languages for code in codes]
         choices = choose(self._tree, meanings.gists, odds, is_judged)
         starts = choices.starts.tolist()
         concepts = [self._concepts[number] for number in choices.concepts[: starts[-1]].tolist()]
-        scores = choices.chances[: starts[-1]].round(2).tolist()
+        scores = choices.chances[: starts[-1]].tolist()
         return [
             [
-                Subject(concepts[i].id, concepts[i].label(self._label_lang or code), scores[i], concepts[i].broader)
+                Subject(
+                    concepts[i].id,
+                    concepts[i].label(self._label_lang or code),
+                    round(scores[i], 2),
+                    concepts[i].broader,
+                )
                 for i in range(start, end)
             ]
             for code, (start, end) in zip(codes, pairwise(starts), strict=True)

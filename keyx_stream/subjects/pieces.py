@@ -4,7 +4,7 @@ import numpy as np
 
 from keyx_stream.core.characters import CLASSES, DIGIT, HAN, HYPHEN
 from keyx_stream.core.kernels import Array, extend, inlined, kernel
-from keyx_stream.languages.word_map import ABSENT, NO_LETTERS, place_of, value_at, word_hash
+from keyx_stream.languages.word_map import ABSENT, NO_LETTERS, may_hold, place_of, sieve_of, value_at, word_hash
 from keyx_stream.text.scan import LINE_FEED
 
 MOST_PIECES = 4
@@ -20,13 +20,13 @@ class WordPieces:
     """A column of the word table: the pieces of each word, with zeros after the last."""
 
     def __init__(self, index: Array) -> None:
-        self._index = index
+        self._index, self._sieve = index, sieve_of(index)
 
     def blank(self, size: int) -> Array:
         return np.zeros((size, MOST_PIECES), np.uint32)
 
     def fill(self, column: Array, rows: Array, forms: Array) -> None:
-        _cut_words(self._index, CLASSES, forms, rows, column, np.empty(LONGEST_PIECE, np.uint64))
+        _cut_words(self._index, self._sieve, CLASSES, forms, rows, column, np.empty(LONGEST_PIECE, np.uint64))
 
 
 @inlined
@@ -36,7 +36,7 @@ def _letters(classes: Array, char: int) -> int:
 
 @inlined
 def _longest_piece(
-    index: Array, classes: Array, forms: Array, start: int, end: int, is_whole: bool, hashes: Array
+    index: Array, sieve: Array, classes: Array, forms: Array, start: int, end: int, is_whole: bool, hashes: Array
 ) -> tuple[int, int]:
     """The longest piece that forms[start:end] starts with, and its length; or zeros."""
     length, hashed, letters = min(end - start, LONGEST_PIECE), NO_LETTERS, 0
@@ -44,7 +44,8 @@ def _longest_piece(
         hashes[i] = hashed = extend(hashed, np.uint64(forms[start + i]))
         letters += _letters(classes, forms[start + i])
     while letters >= FEWEST_LETTERS or (is_whole and length == end - start):
-        place = place_of(index, word_hash(hashes[length - 1]))
+        piece = word_hash(hashes[length - 1])
+        place = place_of(index, piece) if may_hold(sieve, piece) else ABSENT
         if place != ABSENT:
             return place << VALUE_BITS | value_at(index, place), length
         length -= 1
@@ -58,7 +59,9 @@ def _separates(classes: Array, char: int) -> bool:
 
 
 @kernel
-def _cut_words(index: Array, classes: Array, forms: Array, rows: Array, table: Array, hashes: Array) -> None:
+def _cut_words(
+    index: Array, sieve: Array, classes: Array, forms: Array, rows: Array, table: Array, hashes: Array
+) -> None:
     at = 0
     for row in rows:
         found = 0
@@ -67,7 +70,7 @@ def _cut_words(index: Array, classes: Array, forms: Array, rows: Array, table: A
             while not _separates(classes, forms[end]):
                 end += 1
             while at < end and found < MOST_PIECES:
-                piece, length = _longest_piece(index, classes, forms, at, end, at == start, hashes)
+                piece, length = _longest_piece(index, sieve, classes, forms, at, end, at == start, hashes)
                 table[row, found] = piece
                 found += length > 0
                 at += max(length, 1)

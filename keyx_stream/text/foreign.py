@@ -41,7 +41,8 @@ def odd_passages(batch: Batch, languages: Sequence[Language]) -> dict[int, list[
     usual = np.array([language.usual_zipf for language in languages])
     # A list of morphemes lacks most of its own language's words, so only those in small letters are weighed there.
     weighed = np.array([WORD if language.lists_whole_words else LOWER for language in languages])
-    count = _find_passages(batch, usual, weighed, rows)
+    if not (count := _find_passages(batch, usual, weighed, rows)):
+        return {}
     passages = map(Passage._make, rows[:count].tolist())
     return {document: list(found) for document, found in groupby(passages, lambda passage: passage.document)}
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from keyx_stream.core.kernels import LOOK_AHEAD, Array, add_product, inlined, kernel, local_floats, prefetch
+from keyx_stream.core.kernels import Array, add_product, inlined, kernel, local_floats, prefetch
 from keyx_stream.core.predicates import (
     Token,
     has,
@@ -14,6 +14,7 @@ from keyx_stream.core.predicates import (
     is_joined,
     is_noise,
     is_shouted,
+    list_marked,
     starts_sentence,
 )
 from keyx_stream.core.tokens import (
@@ -25,10 +26,8 @@ from keyx_stream.core.tokens import (
     MAYBE_CLAUSE,
     MAYBE_VERB,
     NOUN,
-    OPENS,
     OWN_NUMBER,
     PARTS_OF_SPEECH,
-    POSSESSIVE,
     PROPER,
     PUNCTUATION,
     SEEN_CAPITAL,
@@ -67,6 +66,7 @@ VERB_OUTPUT = PARTS.tolist().index(VERB)
 CLOSE_CALL = 1.0
 # What it gains when a lexicon knows the word only as a verb.
 LEXICON_WORTH = 4.0
+_AHEAD = 12  # words
 
 
 @inlined
@@ -149,9 +149,8 @@ def decide(tokens: Array, t: int, scores: Array, is_learned: bool) -> None:
     if is_content(token):
         _settle_part(tokens, t, scores, is_learned)
     place = OUTSIDE
-    if (max(scores[PLACES_AT + FIRST], scores[PLACES_AT + INSIDE]) <= scores[PLACES_AT + OUTSIDE]) & (
-        not has(token, OWN_NUMBER)
-    ):
+    is_outside = max(scores[PLACES_AT + FIRST], scores[PLACES_AT + INSIDE]) <= scores[PLACES_AT + OUTSIDE]
+    if is_outside & (not has(token, OWN_NUMBER)):
         return
     if may_start_name(tokens, t) and scores[PLACES_AT + FIRST] > scores[PLACES_AT + place]:
         place = FIRST
@@ -178,17 +177,6 @@ def _score(tokens: Array, t: int, network: Network, vectors: Array, language_row
     add_product(scores, hidden, network.outputs, HIDDEN, OUTPUTS)
 
 
-@inlined
-def _list_words(tokens: Array, start: int, end: int, listed: Array) -> int:
-    """The tokens that are open whatever comes before them, and then `end`. Without a branch for each."""
-    count = 0
-    for t in range(start, end):
-        listed[count] = t
-        count += has(tokens[t], CONTENT | CAPITAL)
-    listed[count] = end
-    return count
-
-
 def parse(batch: Batch, network: Network, vectors: Array, language_rows: Array) -> None:
     """`vectors` is beside the word table's rows. Needs `mark_capitals` first."""
     _parse(batch, network, vectors, language_rows, np.empty(len(batch.tokens), np.int64))
@@ -198,11 +186,14 @@ def parse(batch: Batch, network: Network, vectors: Array, language_rows: Array) 
 def _parse(batch: Batch, network: Network, vectors: Array, language_rows: Array, listed: Array) -> None:
     tokens, scores = batch.tokens, local_floats(OUTPUTS)
     for document in range(len(batch.bodies)):
-        count = _list_words(tokens, batch.starts[document], batch.starts[document + 1], listed)
+        end = batch.starts[document + 1]
+        count = list_marked(tokens, batch.starts[document], end, CONTENT | CAPITAL, listed)
+        listed[count] = end
         for i in range(count):
-            coming = tokens[listed[min(i + 12, count)]].word * VECTOR
+            coming = tokens[listed[min(i + _AHEAD, count)]].word * VECTOR
             prefetch(vectors, coming)
             prefetch(vectors, coming + VECTOR - 1)
+            # A name may run on through the stop words and punctuation that are not listed.
             t = listed[i]
             while True:
                 if is_open(tokens, t):

@@ -3,13 +3,14 @@
 import numpy as np
 
 from keyx_stream.core.kernels import Array, inlined, kernel
-from keyx_stream.core.predicates import has, is_noise, starts_line
+from keyx_stream.core.predicates import has, is_noise, list_marked, starts_line
 from keyx_stream.core.tokens import DIGITS, LINE_START, OPENING, SIGN, Batch
 from keyx_stream.text import lines, symbols
 from keyx_stream.text.scan import SHARP
 from keyx_stream.text.sentences import silence
 from keyx_stream.text.transcripts import silence_transcript
 
+_SIGNS = LINE_START | OPENING | SIGN | DIGITS  # the few tokens that matter here
 _DOLLAR = ord("$")
 _LINES_REMEMBERED = 24
 _MOST_LINES_ABOVE = 6
@@ -23,16 +24,6 @@ def silence_layout(batch: Batch) -> list[int]:
     recent = np.empty((_LINES_REMEMBERED, 3), np.int64)
     _silence_layout(batch, np.empty(size, np.int64), np.empty((size, 3), np.int64), recent, stories)
     return list(stories.tolist())
-
-
-@inlined
-def _list_signs(tokens: Array, start: int, end: int, signs: Array) -> int:
-    """List the few tokens that matter, without a branch for each."""
-    count = 0
-    for t in range(start, end):
-        signs[count] = t
-        count += has(tokens[t], LINE_START | OPENING | SIGN | DIGITS)
-    return count
 
 
 @inlined
@@ -94,8 +85,8 @@ def _silence_layout(batch: Batch, scratch: Array, turns: Array, recent: Array, s
     tokens = batch.tokens
     for document in range(len(batch.bodies)):
         body, end = batch.bodies[document], batch.starts[document + 1]
-        in_title = _list_signs(tokens, batch.starts[document], body, scratch)
-        count = in_title + _list_signs(tokens, body, end, scratch[in_title:])
+        in_title = list_marked(tokens, batch.starts[document], body, _SIGNS, scratch)
+        count = in_title + list_marked(tokens, body, end, _SIGNS, scratch[in_title:])
         _read_symbols(batch.chars, tokens, scratch[:count])
         silence_transcript(batch.chars, tokens, scratch[in_title:count], turns)
         count = in_title + _keep_line_starts(tokens, scratch[in_title:count])

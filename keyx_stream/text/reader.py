@@ -1,16 +1,16 @@
 """Read documents into a Batch: markup, language, tokens, sentences, noise and names, in that order."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from keyx_stream.core.characters import CLASSES, CUT, HAN
-from keyx_stream.core.kernels import Array, code_points
+from keyx_stream.core.kernels import Array, code_points, zero_starts
 from keyx_stream.core.records import Document
-from keyx_stream.core.tokens import LINE_START, PUNCTUATION, SENTENCE_START, TOKEN, Batch
+from keyx_stream.core.tokens import TOKEN, Batch
 from keyx_stream.languages.detection import identify
 from keyx_stream.languages.language import Language, Languages
 from keyx_stream.text.capitals import mark_capitals
@@ -36,6 +36,8 @@ class Reading(Struct, frozen=True):
     field_starts: Array  # where each field starts in batch.chars
     has_markup: list[bool]  # for each field; mojibake counts, since repairing it moves the offsets too
     words: WordTable
+    numbers: Array  # int64: those of the languages
+    seeds: Array  # uint64: likewise
 
 
 class Reader:
@@ -88,9 +90,11 @@ class Reader:
             languages.append(language)
             warnings.append(warning + language.warnings if title or text else ())
         field_starts = list(accumulate([len(field) + 1 for field in fields], initial=0))
-        batch, cues, words = self._tokenise(fields, field_starts, languages)
+        starts, seeds = np.array(field_starts), np.array([language.seed for language in languages])
+        batch, cues, words = self._tokenise(fields, starts, languages, seeds)
         silence_furniture(batch, cues, fields, field_starts, languages)
-        reading = Reading(batch, languages, warnings, np.array(field_starts), has_markup, words)
+        numbers = np.array([language.number for language in languages])
+        reading = Reading(batch, languages, warnings, starts, has_markup, words, numbers, seeds)
         return reading, odd_passages(batch, languages)
 
     def read_phrases(self, phrases: Sequence[str], code: str, *, by_character: bool = False) -> tuple[Batch, Array]:
@@ -99,31 +103,36 @@ class Reader:
         With `by_character`, each Chinese character is a token.
         """
         text = "\n".join(phrases)
-        batch, _, _ = self._tokenise(["", text], [0, 1, len(text) + 2], [self.languages[code]], by_character)
+        language, starts = self.languages[code], np.array([0, 1, len(text) + 2])
+        batch, _, _ = self._tokenise(["", text], starts, [language], np.array([language.seed]), by_character)
         offsets = list(accumulate([len(phrase) + 1 for phrase in phrases], initial=1))
         return batch, batch.tokens["start"][: batch.starts[-1]].searchsorted(offsets)
 
     def _tokenise(
-        self, fields: list[str], field_starts: list[int], languages: list[Language], by_character: bool = False
+        self,
+        fields: list[str],
+        field_starts: Array,
+        languages: list[Language],
+        seeds: Array,
+        by_character: bool = False,
     ) -> tuple[Batch, Array, WordTable]:
         chars = code_points("\n".join([*fields, PADDING]))
-        cuts = np.zeros(len(chars), np.uint8)
-        for field, text in enumerate(fields):
-            if segmenter := languages[field // 2].segmenter:
-                segmenter.cut(text, cuts[field_starts[field] : field_starts[field + 1]])
+        cuts, first = np.zeros(len(chars), np.uint8), 0
+        for language, run in groupby(languages):
+            end = first + 2 * len(list(run))
+            if language.segmenter:
+                language.segmenter.cut(fields[first:end], cuts[field_starts[first] : field_starts[end]])
+            first = end
         if by_character:
             cuts[CLASSES[chars] == HAN] = CUT
         habits = np.array([language.habits for language in languages])
-        seeds = np.array([language.seed for language in languages])
-        tokens, bounds = np.empty(len(chars), TOKEN), np.zeros(len(fields) + 1, np.int64)
-        scan(chars, CLASSES, cuts, np.array(field_starts), habits, seeds, tokens, bounds)
-        words = self._words.look_up(chars, tokens[: bounds[-1]], bounds[::2].copy(), languages)
-        cues = np.empty((bounds[-1], 4), np.int32)
-        found = mark_sentences(chars, tokens, words.rows, np.array(field_starts), bounds, cues)
-        tokens = tokens[: bounds[-1] + 2]
-        tokens[-2:] = (0, SENTENCE_START | LINE_START, 0, len(chars) - 1, len(chars) - 1, 0, 0, PUNCTUATION, 0)
+        tokens, bounds = np.empty(len(chars), TOKEN), zero_starts(len(fields))
+        count = scan(chars, CLASSES, cuts, field_starts, habits, seeds, tokens, bounds)
+        words = self._words.look_up(chars, tokens[:count], bounds[::2].copy(), languages)
+        cues = np.empty((count, 4), np.int32)
+        count, found = mark_sentences(chars, tokens, words.rows, field_starts, bounds, cues)
         starts, bodies = bounds[::2].copy(), bounds[1::2].copy()
-        return Batch(chars, tokens, words.rows, words.stems, starts, bodies, habits), cues[:found], words
+        return Batch(chars, tokens[: count + 2], words.rows, words.stems, starts, bodies, habits), cues[:found], words
 
 
 def _overruled(documents: Sequence[Document], reading: Reading, odd: dict[int, list[Passage]]) -> dict[int, str]:

@@ -170,7 +170,7 @@ def _read_unspaced(chars: Array, classes: Array, cuts: Array, start: int, spelli
 @kernel
 def scan(
     chars: Array, classes: Array, cuts: Array, fields: Array, habits: Array, seeds: Array, tokens: Array, bounds: Array
-) -> None:
+) -> int:
     """Fill each token's span, and its `key` with a hash of its spelling. Field f gets tokens[bounds[f]:bounds[f+1]]."""
     count = 0
     for field in range(len(fields) - 1):
@@ -202,3 +202,4 @@ def scan(
             count, marks = count + 1, 0
             at += chars[at] == BLANK
         bounds[field + 1] = count
+    return count

@@ -26,11 +26,13 @@ from keyx_stream.core.tokens import (
     HEADLINE,
     HONORIFIC,
     JOINED,
+    LINE_START,
     LOWER,
     NOISE,
     NOUN_OPENERS,
     OPENING,
     POSSESSIVE,
+    PUNCTUATION,
     QUOTE,
     SENTENCE_START,
     TERMINAL,
@@ -100,8 +102,10 @@ def _note_cue(cue: Array, field: int, token: int, start: int, giveaway_end: int)
 
 
 @kernel
-def mark_sentences(chars: Array, tokens: Array, words: Array, fields: Array, bounds: Array, cues: Array) -> int:
-    """Complete the tokens in place, closing up periods that join a word. Returns how many `cues` it found.
+def mark_sentences(
+    chars: Array, tokens: Array, words: Array, fields: Array, bounds: Array, cues: Array
+) -> tuple[int, int]:
+    """Complete the tokens in place, closing up periods that join a word. Returns how many tokens and `cues` there are.
 
     A cue is the field, token and character at which a sentence or bracket opens as some boilerplate does, and 0.
     For a sentence that holds a giveaway, the last is where that word ends.
@@ -140,7 +144,12 @@ def mark_sentences(chars: Array, tokens: Array, words: Array, fields: Array, bou
             after_terminal = has(token, TERMINAL) | (after_terminal & is_trailing)
             count += 1
         first, bounds[field + 1] = bounds[field + 1], count
-    return found
+    for t in range(count, count + 2):
+        token = tokens[t]
+        token.key = token.word = token.span = token.family = token.zipf = 0
+        token.start = token.end = len(chars) - 1
+        token.marks, token.pos = SENTENCE_START | LINE_START, PUNCTUATION
+    return count, found
 
 
 @inlined

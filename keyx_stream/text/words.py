@@ -7,7 +7,18 @@ from typing import Protocol
 import numpy as np
 
 from keyx_stream.core.characters import BIG, CLASSES, DIGIT, HAN, HYPHEN, INVISIBLE, MARK, SMALL, SOUTHEAST_ASIAN
-from keyx_stream.core.kernels import LOOK_AHEAD, Array, aligned_zeros, code_points, extend, inlined, kernel, mix, prefetch, text_of
+from keyx_stream.core.kernels import (
+    LOOK_AHEAD,
+    Array,
+    aligned_zeros,
+    code_points,
+    extend,
+    inlined,
+    kernel,
+    mix,
+    prefetch,
+    text_of,
+)
 from keyx_stream.core.predicates import is_among
 from keyx_stream.core.tokens import (
     CAPITAL,

@@ -109,7 +109,9 @@ def test_a_flood_of_names_leaves_a_settled_one_and_time_ends_it():
     one = tagger.stories(lessons(OWEN.format("Owen"), 1, 100))
     votes = one.votes.repeat(100)
     votes["short"] += aliases.BUCKETS * np.arange(1, 101, dtype=np.uint64)
-    tagger.statistics.add(one.with_votes(votes, np.zeros(100, int)))
+    heads = one.heads.copy()
+    heads["votes"] = len(votes)
+    tagger.statistics.add(Stories(heads, one.terms, votes))
     assert labels(tagger, BARE) == ["Owen Tarrant"]
     blank = Stories(np.zeros(aliases.LIFETIME, HEAD), np.empty(0, TERM))
     tagger.statistics.add(blank)
