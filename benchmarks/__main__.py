@@ -19,6 +19,7 @@ from keyx_stream.errors import KeyxError
 
 SECTIONS = {
     "tag": local.tag,
+    "threads": local.threads,
     "library": local.library,
     "methods": local.methods,
     "vocabulary": local.vocabulary,
@@ -33,6 +34,8 @@ SECTIONS = {
 CORPORA = {
     "news": "corpus-allsides.jsonl",
     "papers": "semeval2010.train.jsonl",
+    "german": "news/de-trends.jsonl.gz",
+    "french": "news/fr-orange.jsonl.gz",
     "russian": "ng-ru.dev.jsonl",
     "chinese": "corpus-chinanews-zh.jsonl",
 }
@@ -48,6 +51,8 @@ _COUNT = click.IntRange(min=1)
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), help="The folder of corpora.")
 @click.option("--news", type=_FILE, help="Any JSON Lines of articles.")
 @click.option("--papers", type=_FILE, help="Long documents.")
+@click.option("--german", type=_FILE, help="German articles.")
+@click.option("--french", type=_FILE, help="French articles.")
 @click.option("--russian", type=_FILE, help="Russian articles.")
 @click.option("--chinese", type=_FILE, help="Chinese articles.")
 @click.option("--labelled", type=_FILE, multiple=True, help="For the plot's F1, which is their mean. Repeatable.")

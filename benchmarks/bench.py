@@ -13,7 +13,7 @@ from benchmarks import corpora
 from benchmarks.corpora import Corpus
 from benchmarks.programs import Measurement, time_library, time_pipe
 from deploy.kafka.launcher import Cluster
-from keyx_stream import Document, Entry, Tagger, Vocabulary
+from keyx_stream import Entry, Tagger, Vocabulary
 
 KEYX = (sys.executable, "-m", "keyx_worker")
 
@@ -36,17 +36,20 @@ class Text:
     """A kind of input: a file, how its articles are recast, and the peer that is timed on the same words."""
 
     source: str
-    recast: Callable[[Document], Document] | None = None
+    recast: Callable[[Corpus], Corpus] | None = None
     peer: str = "yake-rust"
     peer_reads: str | None = None
 
 
 TEXTS = {
     "news": Text("news"),
-    "headlines": Text("news", corpora.as_headline),
+    "headlines": Text("news", lambda corpus: corpus.recast(corpora.as_headline)),
+    "news, ten times as long": Text("news", corpora.tenfold),
     "papers": Text("papers"),
-    "news, no lang": Text("news", corpora.without_language, peer_reads="news"),
-    "HTML, no lang": Text("news", corpora.as_html, peer_reads="news"),
+    "news, no lang": Text("news", lambda corpus: corpus.recast(corpora.without_language), peer_reads="news"),
+    "HTML, no lang": Text("news", lambda corpus: corpus.recast(corpora.as_html), peer_reads="news"),
+    "German": Text("german"),
+    "French": Text("french"),
     "Russian": Text("russian"),
     "Chinese": Text("chinese", peer="jieba.analyse"),
 }
@@ -72,7 +75,7 @@ class Bench:
             if text.source not in self.files:
                 raise Unavailable(f"it needs --{text.source}")
             if text.recast:
-                self._corpora[name] = self.corpus(text.source).recast(text.recast)
+                self._corpora[name] = text.recast(self.corpus(text.source))
             else:
                 self._corpora[name] = corpora.read_corpus(self.files[text.source], self.articles)
         return self._corpora[name]
@@ -87,9 +90,9 @@ class Bench:
             self._measured[key] = max((run() for _ in range(self.repeat)), key=lambda result: result.rate)
         return self._measured[key]
 
-    def keyx_tag(self, text: str, method: str = "auto", *options: str) -> Measurement:
+    def keyx_tag(self, text: str, method: str = "auto", *options: str, threads: int = 1) -> Measurement:
         compile_kernels(method)
-        command = (*KEYX, "tag", "--method", method, *options)
+        command = (*KEYX, "tag", "--method", method, "--threads", str(threads), *options)
         return self.measure((command, text), lambda: time_pipe(command, self.corpus(text)))
 
     def library(self, text: str, batch: int) -> Measurement:

@@ -1,5 +1,6 @@
 """The articles that are timed: read from JSON Lines, split in two, and recast as headlines, HTML and the like."""
 
+import gzip
 import html
 import random
 import re
@@ -38,7 +39,7 @@ class Corpus:
 
 def read_documents(path: Path, most: int | None = None) -> list[Document]:
     reader, docs = MessageReader(), list[Document]()
-    with path.open("rb") as lines:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
         for number, line in enumerate(lines, 1):
             if len(docs) == most:
                 break
@@ -80,6 +81,16 @@ def json_lines(docs: Sequence[Document]) -> bytes:
 
 def as_headline(doc: Document) -> Document:
     return replace(doc, text="", title=doc.title or doc.text[:80])
+
+
+def tenfold(corpus: Corpus) -> Corpus:
+    """Articles ten times as long, each made of ten."""
+
+    def joined(docs: Sequence[Document]) -> list[Document]:
+        tens = (docs[first : first + 10] for first in range(0, len(docs), 10))
+        return [replace(ten[0], text="\n".join(doc.text for doc in ten)) for ten in tens]
+
+    return Corpus(joined(corpus.warm), joined(corpus.timed))
 
 
 def without_language(doc: Document) -> Document:

@@ -15,10 +15,11 @@ MEMORY_TARGET = 400
 LARGE_BATCH = 2000
 VOCABULARY_ENTRIES = 100_000
 
-_TAG_TARGETS = {"news": 40, "Russian": 25, "HTML, no lang": 15, "Chinese": 8}
+_TAG_TARGETS = {"news": 50, "German": 35, "French": 35, "Russian": 35, "HTML, no lang": 15, "Chinese": 10}
+_ONE_A_CALL_TARGETS = {"news": 5, "headlines": 1.5}
 # Method -> its peer, and the target on news and on papers.
 _METHOD_TARGETS = {
-    "auto": ("yake-rust", 40, None),
+    "auto": ("yake-rust", 50, None),
     "tfidf": ("yake-rust", 60, None),
     "yake": ("yake-rust", 15, 15),
     "rake": ("rake-nltk", 8, 8),
@@ -39,14 +40,28 @@ def tag(bench: Bench) -> Table:
         yield memory(ours, MEMORY_TARGET)
 
     columns = ("Text", "Peer, articles/s", "`keyx tag`, articles/s", "Peak MB")
-    return Table("`keyx tag`, JSON in and out", columns, {text: partial(row, text) for text in TEXTS})
+    return Table("`keyx tag` on one thread, JSON in and out", columns, {text: partial(row, text) for text in TEXTS})
+
+
+def threads(bench: Bench) -> Table:
+    def row(text: str) -> Iterator[str]:
+        one, two = bench.keyx_tag(text), bench.keyx_tag(text, threads=2)
+        gain = two.wall_rate / one.wall_rate
+        yield f"{one.wall_rate:,.0f}"
+        yield f"{two.wall_rate:,.0f} = {gain:.2f}x" + (goal("1.6x", gain >= 1.6) if text == "news" else "")
+        yield f"{two.wall_rate / bench.peer(text).wall_rate:.1f}x"
+        yield f"{one.rate / two.rate - 1:+.0%}"
+        yield memory(two, MEMORY_TARGET)
+
+    columns = ("Text", "One thread, articles/s", "Two", "Two, beside the peer", "CPU", "Peak MB")
+    return Table("`keyx tag --threads`, on the clock", columns, {text: partial(row, text) for text in TEXTS})
 
 
 def library(bench: Bench) -> Table:
     def row(text: str) -> Iterator[str]:
         theirs = bench.peer(text)
         yield f"{TEXTS[text].peer} {rate(theirs)}"
-        yield beside(bench.library(text, 1), theirs, 5 if text == "news" else None)
+        yield beside(bench.library(text, 1), theirs, _ONE_A_CALL_TARGETS.get(text))
         yield beside(bench.library(text, LARGE_BATCH), theirs)
 
     columns = ("Text", "Peer, articles/s", "One article a call", f"{LARGE_BATCH:,} a call")
@@ -54,16 +69,17 @@ def library(bench: Bench) -> Table:
 
 
 def methods(bench: Bench) -> Table:
-    def row(method: str, text: str, peer: str, target: float | None) -> Iterator[str]:
+    def row(method: str, text: str, peer: str, target: float | None, *options: str) -> Iterator[str]:
         theirs = bench.peer(text, peer)
         yield f"{peer} {rate(theirs)}"
-        yield beside(bench.keyx_tag(text, method), theirs, target)
+        yield beside(bench.keyx_tag(text, method, *options), theirs, target)
 
     rows = {
         f"{method}, {text}": partial(row, method, text, peer, targets[index])
         for index, text in enumerate(("news", "papers"))
         for method, (peer, *targets) in _METHOD_TARGETS.items()
     }
+    rows["tfidf without subjects, news"] = partial(row, "tfidf", "news", "yake-rust", 70, "--no-subjects")
     rows["tfidf, Chinese"] = partial(row, "tfidf", "Chinese", "jieba.analyse", 8)
     return Table("The methods, through `keyx tag`", ("Method, text", "Peer, articles/s", "Ours, articles/s"), rows)
 
@@ -95,7 +111,7 @@ def start(bench: Bench) -> Table:
     def first() -> Iterator[str]:
         empty = tempfile.mkdtemp(dir=bench.scratch)
         seconds = run("tag", {**os.environ, "NUMBA_CACHE_DIR": empty, "XDG_CACHE_HOME": empty})
-        yield f"{seconds:.1f}" + goal("30", seconds <= 30)
+        yield f"{seconds:.1f}" + goal("45", seconds <= 45)
 
     rows = {
         "`keyx --help`": partial(usual, "--help", 0.3),

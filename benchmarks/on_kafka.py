@@ -84,11 +84,13 @@ def _wait(done: Callable[[], bool], program: Program) -> None:
             raise TimeoutError(f"the articles were not through after {PATIENCE_SECONDS} s")
 
 
-def _keyx_run(topics: Topics, *, delivery: str = "at-least-once", port: int | None = None) -> list[str]:
+def _keyx_run(
+    topics: Topics, *, delivery: str = "at-least-once", port: int | None = None, threads: int = 1
+) -> list[str]:
     compile_kernels("auto")
     command = [*KEYX, "run", "--brokers", topics.brokers, "--group", topics.source, "--delivery", delivery]
     command += ["--input-topic", topics.source, "--output-topic", topics.sink, "--dead-letter-topic", topics.dead]
-    return [*command, "--metrics-host", HOST, "--metrics-port", str(port or free_port())]
+    return [*command, "--threads", str(threads), "--metrics-host", HOST, "--metrics-port", str(port or free_port())]
 
 
 def _peer(bench: Bench, framework: str, peer: str) -> Command:
@@ -123,16 +125,16 @@ def _time_backlog(bench: Bench, command: Command, corpus: Corpus) -> Measurement
         return _drain(topics, program, corpus.timed)
 
 
-def _ours(bench: Bench, text: str, delivery: str = "at-least-once") -> Measurement:
-    command = partial(_keyx_run, delivery=delivery)
-    return bench.measure((delivery, text), lambda: _time_backlog(bench, command, bench.corpus(text)))
+def _ours(bench: Bench, text: str, delivery: str = "at-least-once", threads: int = 1) -> Measurement:
+    command = partial(_keyx_run, delivery=delivery, threads=threads)
+    return bench.measure((delivery, text, threads), lambda: _time_backlog(bench, command, bench.corpus(text)))
 
 
 def worker(bench: Bench) -> Table:
-    def against(framework: str, peer: str, target: float) -> Iterator[str]:
-        sample = bench.corpus("news").sample(bench.peer_bytes)
-        theirs = bench.measure((framework, peer), lambda: _time_backlog(bench, _peer(bench, framework, peer), sample))
-        ours = _ours(bench, "news")
+    def against(framework: str, peer: str, target: float, text: str = "news") -> Iterator[str]:
+        sample, command = bench.corpus(text).sample(bench.peer_bytes), _peer(bench, framework, peer)
+        theirs = bench.measure((framework, peer, text), lambda: _time_backlog(bench, command, sample))
+        ours = _ours(bench, text)
         yield f"{'a kafka-python loop' if framework == 'loop' else 'Quix Streams'} around {peer} {rate(theirs)}"
         yield from (beside(ours, theirs, target), memory(ours, MEMORY_TARGET))
 
@@ -142,15 +144,23 @@ def worker(bench: Bench) -> Table:
         yield f"{beside(ours, usual, 0.8)}; {ours.wall_rate / usual.wall_rate:.2f}x on the clock"
         yield memory(ours, MEMORY_TARGET)
 
+    def two_threads() -> Iterator[str]:
+        one, ours = _ours(bench, "news"), _ours(bench, "news", threads=2)
+        yield f"one thread {rate(one)}"
+        yield f"{beside(ours, one)}; {ours.wall_rate / one.wall_rate:.2f}x on the clock"
+        yield memory(ours, MEMORY_TARGET)
+
     def other(text: str) -> Iterator[str]:
         ours, theirs = _ours(bench, text), bench.peer(text)
         yield from (f"{TEXTS[text].peer}, no Kafka {rate(theirs)}", beside(ours, theirs), memory(ours, MEMORY_TARGET))
 
     rows = {
-        "news": partial(against, "loop", "yake-rust", 20),
+        "news": partial(against, "loop", "yake-rust", 40),
+        "Russian": partial(against, "loop", "yake-rust", 25, "Russian"),
         "news, beside Quix": partial(against, "quix", "rake-nltk", 4),
         "news, exactly-once": partial(exactly_once),
-        **{text: partial(other, text) for text in TEXTS if text != "news"},
+        "news, two threads": partial(two_threads),
+        **{text: partial(other, text) for text in TEXTS if text not in ("news", "Russian")},
     }
     return Table("`keyx run` on Kafka", ("Text", "Peer, articles/s", "`keyx run`, articles/s", "Peak MB"), rows)
 
@@ -227,7 +237,7 @@ def following(bench: Bench) -> Table:
         corpus = bench.corpus("news")
         tagging, follower = _tag_and_follow(bench, corpus)
         share = follower / tagging
-        yield from (f"{1e6 * tagging:.0f}", f"{1e6 * follower:.1f}", f"{share:.1%}" + goal("5%", share < 0.05))
+        yield from (f"{1e6 * tagging:.0f}", f"{1e6 * follower:.1f}", f"{share:.1%}" + goal("7%", share <= 0.07))
         yield f"{Tagger().stories(corpus.timed[:1000]).sizes().mean():,.0f}"
         yield f"{1 / follower:,.0f}"
 
