@@ -35,7 +35,7 @@ from keyx_stream.vocabulary.matcher import Matcher
 from keyx_stream.vocabulary.merging import with_entries
 
 # Large enough to hide the cost of the calls, and small enough for a chunk's arrays to stay in the last cache.
-_CHUNK_CHARACTERS = 400_000
+_CHUNK_CHARACTERS = 200_000
 _LEAST_SHARE = 40_000  # characters that are worth another thread
 _CHARACTERS_PER_DOCUMENT = 100
 

@@ -10,6 +10,7 @@ import wordfreq
 from benchmarks.labelled_news import Row, document_of
 from keyx_stream import Tagger
 from keyx_stream.languages.language import Language, Languages
+from keyx_stream.languages.lines import Lines
 from keyx_stream.languages.table import WITH_TABLE, read_table
 
 # How many pieces a language may choose. Those that another has chosen too cost nothing.
@@ -69,7 +70,8 @@ def _shares(code: str, uses: Counter[str], most: int) -> Counter[str]:
 def _pieces_of(language: Language, shares: Counter[str]) -> list[Piece]:
     """Commonest first."""
     words = [word for word, _ in shares.most_common() if not _NOT_OF_A_WORD.search(word)]
-    forms, stems = (lines.split("\n") for lines in language.describe("\n".join(words))[:2])
+    folded, stemmed, _, _ = language.describe(Lines("\n".join(words)))
+    forms, stems = folded.words, stemmed.split("\n")
     pieces: dict[str, Piece] = {}
     for word, form, stem in zip(words, forms, stems, strict=True):
         # English stems run unlike words together, and a stem without its prefix does not tell where the ending starts.

@@ -1,12 +1,12 @@
 """Parts of speech guessed from a word's ending, for a language that has no lexicon."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from keyx_stream.core.kernels import Array, code_points, extend, kernel
+from keyx_stream.core.characters import BIG, CLASSES
+from keyx_stream.core.kernels import Array, extend, kernel
 from keyx_stream.core.tokens import ADJECTIVE, CAPITAL_NOUNS, NOUN, UNKNOWN, VERB
 from keyx_stream.languages.folding import Folding
+from keyx_stream.languages.lines import Lines
 from keyx_stream.languages.table import Table
 from keyx_stream.languages.word_map import NO_LETTERS, pack_words, value_of, word_hash
 
@@ -22,32 +22,39 @@ class Endings:
         self._backwards = pack_words(list(endings), np.array(list(endings.values())))
         self._longest = max(map(len, endings), default=0)
 
-    def parts_of_speech(self, spellings: Sequence[str], forms: Sequence[str]) -> Array:
-        has_capital = np.fromiter(map(str.__ne__, spellings, map(str.lower, spellings)), np.bool_, len(forms))
-        parts, lines = np.empty(len(forms), np.int64), code_points("\n".join(forms) + "\n")
-        _guess(self._backwards, self._longest, self._has_capital_nouns, lines, has_capital, parts)
+    def parts_of_speech(self, spellings: Lines, forms: Lines) -> Array:
+        parts, rules = np.empty(len(forms.words), np.int64), (self._backwards, self._longest, self._has_capital_nouns)
+        _guess(*rules, CLASSES, spellings.points, forms.points, parts)
         return parts
 
 
 @kernel
 def _guess(
-    backwards: Array, longest: int, has_capital_nouns: bool, lines: Array, has_capital: Array, parts: Array
+    backwards: Array,
+    longest: int,
+    has_capital_nouns: bool,
+    classes: Array,
+    spellings: Array,
+    forms: Array,
+    parts: Array,
 ) -> None:
-    start = 0
+    at = start = 0
     for i in range(len(parts)):
-        end = start
-        while lines[end] != _LINE_FEED:
+        end, has_capital = start, False
+        while forms[end] != _LINE_FEED:
             end += 1
+        while spellings[at] != _LINE_FEED:
+            has_capital, at = has_capital | (classes[spellings[at]] == BIG), at + 1
         pos, letters, hashed = UNKNOWN, 0, NO_LETTERS
         for length in range(1, min(longest, end - start) + 1):
-            hashed = extend(hashed, np.uint64(lines[end - length]))
+            hashed = extend(hashed, np.uint64(forms[end - length]))
             listed = value_of(backwards, word_hash(hashed), UNKNOWN)
             if listed != UNKNOWN:
                 pos, letters = listed, length
-        if has_capital[i]:
+        if has_capital:
             # Elsewhere it is a name, and names end in anything: Fernando is no gerund.
             tells = has_capital_nouns and (pos == NOUN or (pos == ADJECTIVE and letters >= _TELLING_ENDING))
             parts[i] = pos if tells else UNKNOWN
         else:
             parts[i] = VERB if has_capital_nouns and pos != ADJECTIVE else pos
-        start = end + 1
+        start, at = end + 1, at + 1

@@ -1,7 +1,5 @@
 """English parts of speech, from the lexicon of Brill's tagger."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from keyx_stream.core.kernels import Array
@@ -19,8 +17,9 @@ from keyx_stream.core.tokens import (
     UNKNOWN,
     VERB,
 )
+from keyx_stream.languages.lines import Lines
 from keyx_stream.languages.shipped import shipped_array
-from keyx_stream.languages.word_map import hash_words, look_up
+from keyx_stream.languages.word_map import hash_lines, hash_words, look_up
 
 _UNLISTED = -1
 # The shipped lexicon holds each word's place in this table.
@@ -47,23 +46,24 @@ class EnglishLexicon:
     def __init__(self) -> None:
         self._packed = shipped_array("lexicon-english")
 
-    def parts_of_speech(self, spellings: Sequence[str], forms: Sequence[str]) -> Array:
+    def parts_of_speech(self, written: Lines, folded: Lines) -> Array:
         """Each word's commonest one, with MAYBE_VERB above POS_BITS if it can be both a noun and a verb."""
-        parts = self._listed(forms)
+        spellings, forms = written.words, folded.words
+        parts = self._listed(hash_lines(folded))
         unlisted = (parts == _UNLISTED).nonzero()[0].tolist()
         guesses = [_guess(spellings[i], forms[i]) for i in unlisted]
         parts[unlisted] = guesses
         if compounds := [i for i, pos in zip(unlisted, guesses, strict=True) if "-" in forms[i] and pos != FUNCTION]:
             ends = [forms[i].partition("-")[0] for i in compounds] + [forms[i].rpartition("-")[2] for i in compounds]
-            for i, first, last in zip(compounds, *self._listed(ends).reshape(2, -1).tolist(), strict=True):
+            for i, first, last in zip(compounds, *self._listed(hash_words(ends)).reshape(2, -1).tolist(), strict=True):
                 if first == last == NUMBER:
                     parts[i] = NUMBER
                 elif forms[i][0].isdigit() or last in (PARTICIPLE, ADJECTIVE, GERUND):
                     parts[i] = ADJECTIVE
         return parts
 
-    def _listed(self, forms: Sequence[str]) -> Array:
-        return _FACTS.take(look_up(self._packed, hash_words(forms)))
+    def _listed(self, hashes: Array) -> Array:
+        return _FACTS.take(look_up(self._packed, hashes))
 
 
 def _guess(spelling: str, form: str) -> int:

@@ -7,7 +7,6 @@ from keyx_stream.languages.segmenters import Segmenter
 from keyx_stream.languages.table import Table
 
 _SAME_LETTERS = (("’", "'"), ("ʼ", "'"), ("‐", "-"), ("ё", "е"), ("i̇", "i"), ("\u200c", ""), ("\u200d", ""))
-_VARIANT = re.compile(f"[{''.join(variant[-1] for variant, _ in _SAME_LETTERS)}]")
 _VOWEL_POINTS = re.compile("[\u0591-\u05bd\u0640\u064b-\u0652]")
 
 
@@ -31,7 +30,7 @@ class Folding:
             text = unicodedata.normalize("NFC", text)
             if self._table.vowel_points:
                 text = _VOWEL_POINTS.sub("", text)
-            for variant, letter in _SAME_LETTERS if _VARIANT.search(text) else ():
+            for variant, letter in _SAME_LETTERS:
                 text = text.replace(variant, letter)
         return text
 

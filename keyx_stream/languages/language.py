@@ -15,6 +15,7 @@ from keyx_stream.core.locking import one_at_a_time
 from keyx_stream.languages.background import Background
 from keyx_stream.languages.folding import Folding
 from keyx_stream.languages.furniture import Furniture
+from keyx_stream.languages.lines import Lines
 from keyx_stream.languages.numbers import language_number
 from keyx_stream.languages.prior import read_prior
 from keyx_stream.languages.segmenters import Chinese, Japanese, MissingExtraError, Segmenter, Thai, read_user_words
@@ -45,17 +46,16 @@ class Language:
         lacks = () if self._classes.has_stop_words else (f"no stop words for language {code}: tags may be poor",)
         self.warnings = warnings + lacks
 
-    def describe(self, spellings: str) -> tuple[str, str, Array, Array]:
-        """For words given a line each: their forms and stems, likewise, their facts and their Zipf values."""
-        folded = self.fold(spellings)
-        bare = folded.split("\n")
-        for i, form in enumerate(bare if "." in folded else ()):
-            if "." in form and _INITIALS.fullmatch(form):
-                bare[i] = form.replace(".", "")
+    def describe(self, spellings: Lines) -> tuple[Lines, str, Array, Array]:
+        """The words' forms, their stems a line each, their facts and their Zipf values."""
+        forms = Lines(self.fold(spellings.text))
+        bare = forms.words
+        if "." in forms.text:
+            bare = [form.replace(".", "") if "." in form and _INITIALS.fullmatch(form) else form for form in bare]
         stems = self.stem(bare)
         if not all(stems):
-            stems = [stem or form for stem, form in zip(stems, folded.split("\n"), strict=True)]
-        return folded, "\n".join(stems), self._classes.facts(spellings, folded), self.background.zipfs(bare)
+            stems = [stem or form for stem, form in zip(stems, forms.words, strict=True)]
+        return forms, "\n".join(stems), self._classes.facts(spellings, forms), self.background.zipfs(bare)
 
 
 def _stemmer(code: str, suffixes: set[str]) -> Callable[[list[str]], list[str]]:

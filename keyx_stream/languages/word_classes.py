@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from keyx_stream.core.characters import CASELESS, CLASSES, MARK
-from keyx_stream.core.kernels import Array, code_points, extend, kernel
+from keyx_stream.core.kernels import Array, extend, kernel
 from keyx_stream.core.tokens import (
     CLOSING,
     CUE,
@@ -26,6 +26,7 @@ from keyx_stream.languages.endings import Endings
 from keyx_stream.languages.english import EnglishLexicon
 from keyx_stream.languages.folding import Folding
 from keyx_stream.languages.furniture import Furniture
+from keyx_stream.languages.lines import Lines
 from keyx_stream.languages.segmenters import UNSPACED, Segmenter
 from keyx_stream.languages.table import Table
 from keyx_stream.languages.word_lists import read_word_lists
@@ -59,14 +60,15 @@ class WordClasses:
         self._hyphenates_pronouns = table.hyphenated_pronouns
         self.has_stop_words = FUNCTION in self._parts.values()
 
-    def facts(self, spellings: str, folded: str) -> Array:
-        """For words given a line each: their marks, shifted by POS_BITS, and their parts of speech."""
-        folded = _ELISION.sub("", folded) if "'" in folded else folded
-        written, forms = spellings.split("\n"), folded.split("\n")
-        facts, odd = self._guesser.parts_of_speech(written, forms), np.empty(len(forms), np.int64)
-        odd = odd[: _list_odd(self._listed, CLASSES, self._segmenter is not None, code_points(folded + "\n"), odd)]
+    def facts(self, written: Lines, folded: Lines) -> Array:
+        """For each word its marks, shifted by POS_BITS, and its part of speech."""
+        if "'\n" in folded.text or folded.text.endswith("'"):
+            folded = Lines(_ELISION.sub("", folded.text))
+        spellings, forms = written.words, folded.words
+        facts, odd = self._guesser.parts_of_speech(written, folded), np.empty(len(forms), np.int64)
+        odd = odd[: _list_odd(self._listed, CLASSES, self._segmenter is not None, folded.points, odd)]
         facts[odd] = [
-            self._marks_of(forms[i]) << POS_BITS | self._part_of_speech(written[i], forms[i], guess)
+            self._marks_of(forms[i]) << POS_BITS | self._part_of_speech(spellings[i], forms[i], guess)
             for i, guess in zip(odd.tolist(), facts[odd].tolist(), strict=True)
         ]
         return facts

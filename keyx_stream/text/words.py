@@ -35,6 +35,7 @@ from keyx_stream.core.tokens import (
     WORD_ROW,
 )
 from keyx_stream.languages.language import Language
+from keyx_stream.languages.lines import Lines
 from keyx_stream.text.network import VECTOR, Network
 from keyx_stream.text.scan import JUNK, LINE_FEED, LONGEST_WORD
 from keyx_stream.text.word_vectors import embed, word_features
@@ -98,35 +99,33 @@ class WordTable:
         free = self._size, len(self.rows)
         length = _find_rows(chars, CLASSES, tokens, starts, self._slots, free, spellings, new_words)
         if length > 0:
-            self._describe(text_of(spellings[: length - 1]).split("\n"), new_words, languages)
+            self._describe(Lines(text_of(spellings[: length - 1])), new_words, languages)
         return length != _FULL
 
-    def _describe(self, spellings: list[str], new_words: Array, languages: Sequence[Language]) -> None:
-        by_language: dict[Language, tuple[list[int], list[str]]] = {}
-        first = 0
-        for language, count in zip(languages, new_words.tolist(), strict=True):
-            if count:
-                rows, own = by_language.setdefault(language, ([], []))
-                rows += range(self._size + first, self._size + first + count)
-                own += spellings[first : first + count]
-                first += count
-        for language, (rows, own) in by_language.items():
-            self._fill(np.array(rows), "\n".join(own), language)
-        self._size += len(spellings)
+    def _describe(self, spellings: Lines, new_words: Array, languages: Sequence[Language]) -> None:
+        """`new_words` says how many of the spellings each document has."""
+        rows = np.arange(self._size, self._size + len(spellings.words))
+        if len(distinct := dict.fromkeys(languages)) == 1:
+            self._fill(rows, spellings, languages[0])
+        else:
+            numbers = np.array([language.number for language in languages]).repeat(new_words)
+            for language in distinct:
+                if own := (numbers == language.number).nonzero()[0].tolist():
+                    self._fill(rows[own], Lines("\n".join([spellings.words[i] for i in own])), language)
+        self._size += len(rows)
 
-    def _fill(self, rows: Array, spellings: str, language: Language) -> None:
+    def _fill(self, rows: Array, spellings: Lines, language: Language) -> None:
         forms, stems, facts, zipfs = language.describe(spellings)
-        if self._stem_size + len(stems) >= len(self.stems):
-            self.stems = np.resize(self.stems, 2 * (self._stem_size + len(stems) + 1))
-        lines = [code_points(text + "\n") for text in (spellings, forms, stems)]
-        self.stems[self._stem_size : self._stem_size + len(stems) + 1] = lines[2]
+        start, self._stem_size = self._stem_size, self._stem_size + len(stems) + 1
+        if self._stem_size > len(self.stems):
+            self.stems = np.resize(self.stems, 2 * self._stem_size)
+        self.stems[start : self._stem_size] = code_points(stems + "\n")
         _fill_rows(
-            self.rows, rows, facts, zipfs, CLASSES, lines[0], lines[1], self.stems, self._stem_size, language.seed
+            self.rows, rows, facts, zipfs, CLASSES, spellings.points, forms.points, self.stems, start, language.seed
         )
-        embed(self._network, word_features(self.rows, rows, lines[1], language.seed), self.vectors, rows)
-        self._stem_size += len(stems) + 1
+        embed(self._network, word_features(self.rows, rows, forms.points, language.seed), self.vectors, rows)
         for owner, column in self.columns.items():
-            owner.fill(column, rows, lines[1])
+            owner.fill(column, rows, forms.points)
 
 
 @kernel
