@@ -19,10 +19,25 @@ UNFADED = 2
 WEIGHT, GROWTH = 0, 1
 # A power of two, so that scaling back by it is exact.
 HEAVIEST = 2.0**40
+# Centuries of the fastest stream.
+MOST_STORIES = 2**50
 
 
 def new_table() -> Array:
     return aligned_zeros(BUCKETS * BUCKET_WORDS, np.uint32)
+
+
+def is_sound(table: Array, totals: Array, weights: Array) -> bool:
+    """Whether counting could have left these numbers, give or take its rounding. A NaN fails each comparison."""
+    if not (((weights >= 1) & (weights < HEAVIEST)).all() and (totals >= 0).all()):
+        return False
+    recent, long, unfaded = totals[:, RECENT] / weights[RECENT], totals[:, LONG] / weights[LONG], totals[:, UNFADED]
+    if not ((unfaded <= MOST_STORIES) & (long / 1.01 <= unfaded) & (recent / 1.01 <= long + 1)).all():
+        return False
+    # As bits, a NaN and a negative float are above every positive one. Long rows are the quickest to compare.
+    highest = table.reshape(-1, 1024).max(axis=0).reshape(-1, BUCKET_WORDS).max(axis=0)
+    most = np.float32(2 * MOST_TERMS * totals[:, :UNFADED].max())
+    return bool(highest[WAYS : 3 * WAYS].max() <= most.view(np.uint32))
 
 
 @inlined

@@ -16,7 +16,7 @@ from keyx_stream.files.disk import naming, replace_file
 from keyx_stream.languages.numbers import language_code, language_number
 from keyx_stream.statistics import aliases, counts, version_1, window
 from keyx_stream.statistics.aliases import NO_QUESTIONS, Alias, Questions
-from keyx_stream.statistics.counts import LONG, UNFADED, WEIGHT
+from keyx_stream.statistics.counts import GROWTH, LONG, UNFADED, WEIGHT
 from keyx_stream.statistics.pending import Pending
 from keyx_stream.statistics.stories import FINGERPRINTS, LANGUAGE_NUMBERS, Stories
 
@@ -44,13 +44,12 @@ class Statistics:
     """
 
     def __init__(self, half_life: int = DEFAULT_HALF_LIFE) -> None:
-        if half_life and not _SHORTEST_HALF_LIFE <= half_life <= _LONGEST_HALF_LIFE:
+        if not _is_half_life(half_life):
             raise SettingError(
                 f"the half-life must be 0, or from {_SHORTEST_HALF_LIFE} to {_LONGEST_HALF_LIFE:,} stories"
             )
-        recent = min(half_life / 10 or _RECENT_HALF_LIFE, _RECENT_HALF_LIFE)
         self._tally = np.array([half_life, 0], np.int64)
-        self._clock = np.array([[1.0, 1.0], [_growth(half_life), _growth(recent)]])
+        self._clock = np.array([[1.0, 1.0], _growths(half_life)])
         self._totals = np.zeros((LANGUAGE_NUMBERS, 3))
         self._window = window.new_window(2, window.GENERATION)
         self._old_window = np.zeros((2, version_1.SLOTS), np.uint64)
@@ -181,9 +180,18 @@ class Statistics:
         arrays.unpack(_KIND, data, arrays.Directory(sizes_1)).fill(state)
         # A window without a free slot would never end a search.
         old_has_room = max(map(np.count_nonzero, statistics._old_window)) <= (FINGERPRINTS + 1) * window.GENERATION
-        if not (old_has_room and window.is_sound(statistics._window) and (statistics._clock >= 1).all()):
-            raise FormatError("damaged statistics: their window or clock is wrong")
+        if not (old_has_room and window.is_sound(statistics._window) and statistics._has_sound_numbers()):
+            raise FormatError("damaged statistics: their window, clock or counts are wrong")
         return statistics
+
+    def _has_sound_numbers(self) -> bool:
+        return bool(
+            _is_half_life(self.half_life)
+            and 0 <= self._tally[_OFFERED] <= counts.MOST_STORIES
+            # A half-life that was given with a fraction is stored without it.
+            and np.allclose(self._clock[GROWTH] - 1, np.subtract(_growths(self.half_life), 1), rtol=0.02, atol=0)
+            and counts.is_sound(self._table, self._totals, self._clock[WEIGHT])
+        )
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Statistics"], tuple[bytes]]:
         return self.from_bytes, (self.to_bytes(),)
@@ -199,6 +207,15 @@ class Statistics:
 
 def _blank_verdicts(stories: Stories) -> tuple[Array, Array]:
     return np.zeros(len(stories), window.VERDICT), np.zeros(len(stories.terms), np.bool_)
+
+
+def _is_half_life(stories: int) -> bool:
+    return not stories or _SHORTEST_HALF_LIFE <= stories <= _LONGEST_HALF_LIFE
+
+
+def _growths(half_life: int) -> list[float]:
+    """Of the long counts' weight, and of the recent ones'."""
+    return [_growth(half_life), _growth(min(half_life / 10 or _RECENT_HALF_LIFE, _RECENT_HALF_LIFE))]
 
 
 def _growth(half_life: float) -> float:
