@@ -56,7 +56,7 @@ def unpack(data: bytes | memoryview | None, decoder: msgspec.msgpack.Decoder[Hea
     check_version(version)
     try:
         head = decoder.decode(view[_HEAD_START : _HEAD_START + length])
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise FormatError(f"its head is malformed: {error}") from None
     return Contents(head, view[_HEAD_START + length + -length % 8 :], version)
 

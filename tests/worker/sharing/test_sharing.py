@@ -191,6 +191,16 @@ def test_a_damaged_record_is_skipped_by_all_and_a_newer_one_is_refused(broker):
         follower.follow(10)
 
 
+def test_a_head_or_a_key_that_is_nested_without_end_is_damage(broker):
+    follower = Follower(broker).add(0, 5)
+    nested = b"\x91" * 100_000 + b"\0"
+    put(broker, LOG, None, envelope.pack(msgspec.Raw(b"\x94\0\0\x90" + nested)))
+    put(broker, LOG, b"charter " + b'{"a":' * 100_000, Table(Statistics()).encode())
+    put(broker, SNAPSHOTS, snapshots.MANIFEST_KEY, envelope.pack(msgspec.Raw(b"\x81\xa1a" + nested)))
+    assert follower.add(5, 10).digest == Follower(broker).digest == counted((0, 10))
+    assert follower.metric("keyx_statistics_damaged_total", kind="record") == 2
+
+
 def test_a_newer_snapshot_is_refused(broker):
     Follower(broker)
     put(broker, SNAPSHOTS, snapshots.MANIFEST_KEY, envelope.pack(RecordHead(0, 0, []), version=7))

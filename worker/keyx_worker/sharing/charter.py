@@ -39,6 +39,6 @@ def after(current: Charter | None, key: bytes | None) -> Charter | None:
         return current
     try:
         offered = msgspec.json.decode(key.removeprefix(_KEY_PREFIX), type=Charter)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise FormatError(f"its key is malformed: {error}") from None
     return offered if current is None or offered.version > current.version else current
