@@ -90,6 +90,25 @@ def test_nonsense_under_a_good_checksum_never_stops_the_reading(codec, place, no
     assert read(bytes(first) + batch(2, [b"z"]))[-1].value == b"z"
 
 
+@pytest.mark.parametrize(("form", "codec"), [(2, "none"), (1, "gzip"), (0, "none")])
+def test_an_offset_that_no_log_reaches_costs_its_own_batch(form, codec):
+    """No checksum covers it, and the position after it would not fit in a request."""
+    damaged = struct.pack(">q", 2**63 - 1) + batch(1, [b"b"], form, codec)[8:]
+    batches = Batches("news", 0, 0, batch(0, [b"a"]) + damaged + batch(2, [b"z"]))
+    assert (outline(batches), batches.position) == ([0, (1, 1, "batch_damaged")], 2)
+
+
+def test_a_time_beyond_64_bits_is_no_time():
+    builder = MemoryRecordsBuilder(2, 0, 1 << 20)
+    for time in (0, 5):
+        builder.append(time, None, b"a", [])
+    builder.close()
+    data = bytearray(builder.buffer())
+    data[27:35] = struct.pack(">q", 2**63 - 1)
+    data[17:21] = struct.pack(">I", crc32c(bytes(data[21:])))
+    assert [message.timestamp for message in read(bytes(data))] == [2**63 - 1, -1]
+
+
 def test_the_pace_settles_on_what_a_link_carries_in_the_time_given():
     pace = Pace(first=32, most=1000, goal=4)
     for per_second, settled in ((20, 80), (10_000, 1000), (50, 200), (0.1, 8)):

@@ -23,6 +23,9 @@ _OLD_HEAD = struct.Struct(">qiIbb")
 _INT32, _INT64 = struct.Struct(">i"), struct.Struct(">q")
 _FORMAT_AT, _CHECKED_FROM = 16, 21
 _CODEC, _APPEND_TIME, _TRANSACTIONAL, _CONTROL = 0x07, 0x08, 0x10, 0x20
+# No checksum covers a batch's offset. No log comes near this one, and what follows it still fits in 64 bits.
+_LAST_OFFSET = 2**62
+_LAST_TIME = 2**63 - 1
 _MALFORMED = (ValueError, IndexError, struct.error)
 
 
@@ -63,6 +66,8 @@ class Batches:
         for batch, following in zip_longest(frames, frames[1:]):
             is_old = len(batch) < _HEAD.size or batch[_FORMAT_AT] < 2
             try:
+                if _FRAME.unpack_from(batch)[0] > _LAST_OFFSET:
+                    raise Damaged("its offset is wrong")
                 for message in self._read_old(batch) if is_old else self._read(batch):
                     if message.offset >= self.position:
                         self.position = message.offset + 1
@@ -122,6 +127,8 @@ class Batches:
         if last < first and following is not None:
             return None
         last = max(first, last)
+        if last > _LAST_OFFSET:
+            first = last = self.position
         self.position = last + 1
         reason = "batch_too_large" if isinstance(error, OverTheCap) else "batch_damaged"
         cause = error if isinstance(error, OverTheCap | Damaged) else "its records are malformed"
@@ -154,6 +161,8 @@ def _records(topic: str, partition: int, head: _Head, data: bytes) -> Iterator[M
         if not (at <= end <= len(data) and 0 <= delta <= last_delta):
             raise Damaged("its records are malformed")
         offset, timestamp = first_offset + delta, append_time or first_time + time_delta
+        if abs(timestamp) > _LAST_TIME:
+            timestamp = -1
         if count > MAX_HEADERS:
             problem = f"the message has more than {MAX_HEADERS:,} headers"
             yield Unreadable(topic, partition, offset, timestamp, key, value, (), offset, "too_large", problem)
