@@ -12,6 +12,8 @@ from keyx_stream.files.text import read_text
 BASES = {"2": 2.0, "e": math.e, "10": 10.0}
 LANGUAGE_LINE = "# language: "
 
+# Far above any logarithm of a count, and far below what would overflow in a sum.
+_LARGEST_VALUE = 1e12
 _RAREST_VALUES = 8
 _LARGEST_COUNT = 2000
 _TOLERANCE = 3e-3
@@ -28,7 +30,7 @@ def read_idf(path: str | Path, base: str | None = None) -> dict[str, float]:
             values[word] = value = float(text)
         except ValueError:
             value = math.nan
-        if not math.isfinite(value):
+        if not abs(value) < _LARGEST_VALUE:
             raise FormatError(f"{path}, line {number}: expected a word and a number such as 7.25, not {line[:60]!r}")
     if not values:
         raise FormatError(f"{path} holds no words")

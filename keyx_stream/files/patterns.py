@@ -22,7 +22,7 @@ _Share = Annotated[float, Meta(ge=0, le=1)]
 class Pattern(Struct, frozen=True):
     """`text` is tokens with a space between them, such as "of <KP> ."; `words` is the length of what fills the slot."""
 
-    lang: str
+    lang: Annotated[str, Meta(max_length=40)]
     words: Annotated[int, Meta(ge=1, le=LONGEST_RUN)]
     text: str
     precision: _Share

@@ -35,7 +35,10 @@ def test_round_trip(tmp_path_factory, values):
     assert read_idf(path, "2") == pytest.approx(values, abs=1e-5)
 
 
-@pytest.mark.parametrize(("text", "cause"), [("", "no words"), ("a 1\nb", "line 2"), ("a nan", "line 1")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("", "no words"), ("a 1\nb", "line 2"), ("a nan", "line 1"), ("a 1e308", "line 1"), ("a 1\nb -1e308", "line 2")],
+)
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "idf").write_text(text)
     with pytest.raises(FormatError, match=cause):

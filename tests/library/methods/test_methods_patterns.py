@@ -126,6 +126,7 @@ def test_a_file_saved_by_a_windows_editor_reads_the_same(path, encoding):
         ("keyx-patterns", "other", FormatError, "not a keyx patterns file"),
         ("of <KP>", "<KP>", FormatError, "on each side"),
         ("0.5", "-1", FormatError, "precision"),
+        ('"en"', f'"{"e" * 41}"', FormatError, "lang"),
         ("]}", "", FormatError, "truncated"),
     ],
 )

@@ -1,5 +1,7 @@
 import gzip
+import inspect
 import json
+import sys
 
 import click
 import pytest
@@ -130,3 +132,11 @@ def test_progress_speaks_only_on_long_work(capsys):
     for articles in (100, 2000, 2100):
         progress.update(articles, 0.5)
     assert capsys.readouterr().err == "2,000 articles, 100 a second, 50% done\n"
+
+
+def test_a_document_nested_nearly_as_deep_as_python_can_go_is_reported(tmp_path, capsys):
+    """Just short of the limit, it can be decoded and not encoded again."""
+    depths = range(sys.getrecursionlimit() - len(inspect.stack(0)) - 40, sys.getrecursionlimit())
+    for depth in depths:
+        assert read(tmp_path / "a.json", b'{\n"a":' + b"[" * depth + b"]" * depth + b"}") == []
+    assert len(capsys.readouterr().err.splitlines()) == len(depths)

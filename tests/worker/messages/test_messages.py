@@ -169,6 +169,14 @@ def test_a_bad_path_is_refused(path):
         MessageReader(text_fields=[path])
 
 
+def test_a_step_of_countless_digits_is_a_name_and_no_index():
+    step = "9" * 5000
+    found = [
+        read({"text": "a", "parts": parts}, copy_fields=[f"parts.{step}"]).copied for parts in (["b"], {step: "b"})
+    ]
+    assert [list(copied.values()) for copied in found] == [[None], ["b"]]
+
+
 def test_the_docs_list_every_path_and_reason():
     page = (Path(__file__).parents[3] / "docs" / "messages.md").read_text("utf-8")
     for name, paths in FIELD_PATHS.items():

@@ -178,6 +178,12 @@ def test_damage_gives_an_article_or_a_rejection(samples, which, at, lost, added)
         assert isinstance(MessageReader().read_decoded(item), Article | Deletion)
 
 
+def test_a_type_whose_index_is_wider_than_64_bits_is_a_mismatch(samples):
+    schemas, (_, story) = samples
+    with pytest.raises(Rejected, match="not Protobuf of the schema"):
+        schemas.decode(story[:5] + b"\2" + b"\xfe" * 9 + b"\x7f")
+
+
 def test_a_result_in_avro_has_every_field_of_the_json(registry):
     document = Document("Obama visits Paris", "Barack Obama met voters in Paris before the election.", "en", 2**70)
     article = Article(document, document.id, {"desk": "news", "rank": [1], "gone": None}, "story", "indefinite")

@@ -177,7 +177,7 @@ class Inputs:
             yield entries
 
     def _read_json(self, name: str, data: bytes) -> list[Entry]:
-        messages = (json.dumps(value).encode() for value in _json_values(data))
+        messages = _json_messages(data)
         entries = (self._read_message(message, name, "item", number) for number, message in enumerate(messages, 1))
         return [entry for entry in entries if entry]
 
@@ -232,14 +232,15 @@ def _join(blocks: Blocks) -> bytes:
     return bytes(data)
 
 
-def _json_values(data: bytes) -> Iterator[object]:
+def _json_messages(data: bytes) -> Iterator[bytes]:
     """The items of an array, or objects one after another as jq prints them."""
     decoder, position = json.JSONDecoder(), 0
     try:
         text = data.decode("utf-8-sig").strip()
         while position < len(text):
             value, position = decoder.raw_decode(text, position)
-            yield from value if isinstance(value, list) else [value]
+            for item in value if isinstance(value, list) else [value]:
+                yield json.dumps(item).encode()
             position = cast(re.Match[str], _SPACE.match(text, position)).end()
     except (ValueError, RecursionError) as error:
         raise Rejected("not_json", f"not JSON: {error}") from None

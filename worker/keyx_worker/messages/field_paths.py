@@ -6,7 +6,8 @@ from typing import Any
 
 from keyx_stream.errors import SettingError
 
-_STEP = r"((?:\\.|[^.\[\]\\])+)(?:\[([0-9]{0,9}|\*|[^\]=]+=[^\]]*)\])?"
+_INDEX_DIGITS = 9
+_STEP = rf"((?:\\.|[^.\[\]\\])+)(?:\[([0-9]{{0,{_INDEX_DIGITS}}}|\*|[^\]=]+=[^\]]*)\])?"
 
 
 class FieldPath:
@@ -42,7 +43,7 @@ class FieldPath:
         if isinstance(value, dict):
             children = [value.get(name)] if selector is None else self._select(value.get(name), selector)
         else:
-            children = self._select(value, name) if name.isdecimal() else []
+            children = self._select(value, name) if name.isdecimal() and len(name) <= _INDEX_DIGITS else []
         for child in children:
             yield from self._follow(child, depth + 1)
 

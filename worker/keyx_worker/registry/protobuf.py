@@ -104,7 +104,8 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
         value |= (data[at] & 127) << shift
         at += 1
         if data[at - 1] < 128:
-            return value, at
+            # A tenth byte can bring more than the 64 bits that a varint holds.
+            return value % 2**64, at
     raise ValueError("a varint is too long")
 
 
