@@ -7,12 +7,13 @@ ENCODERS ?= .venv-encoders
 TOOLS ?= .cache/tools
 NODES ?= 1
 PORT ?= 9092
+DURATION ?= 600
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 need = $(or $($(1)),$(error `make $@` needs $(1)=$(2)))
 
-.PHONY: help demo test test-suite test-bounds lint format kafka faults pipeline deploy-checks bench compare quality model wheels constraints clean
+.PHONY: help demo test test-suite test-bounds lint format kafka faults fuzz pipeline deploy-checks bench compare quality model wheels constraints clean
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -44,6 +45,9 @@ kafka: $(VENV)/base.done ## Run Apache Kafka on loopback until Ctrl-C (NODES=1 o
 
 faults: $(VENV)/dev.done ## Run the long fault suite on three Kafka nodes
 	KEYX_REQUIRE_ALL=1 $(BIN)/pytest -m faults tests/worker $(ARGS)
+
+fuzz: $(VENV)/fuzz.done ## Fuzz one kind of parser (TARGET=messages, or another of fuzz/; DURATION=600 seconds)
+	$(BIN)/python -m fuzz $(call need,TARGET,name) $(DURATION) $(ARGS)
 
 pipeline: $(VENV)/dev.done ## Run PostgreSQL, Kafka Connect and Debezium into the worker
 	KEYX_REQUIRE_ALL=1 $(BIN)/pytest -m pipeline tests/worker/test_pipeline.py $(ARGS)
@@ -98,6 +102,10 @@ $(VENV)/dev.done: pyproject.toml constraints.txt | $(BIN)/pip
 	@touch $@ $(VENV)/base.done
 
 $(VENV)/bench.done: benchmarks/requirements.txt $(VENV)/dev.done
+	@$(INSTALL) --requirement $<
+	@touch $@
+
+$(VENV)/fuzz.done: fuzz/requirements.txt $(VENV)/dev.done
 	@$(INSTALL) --requirement $<
 	@touch $@
 
