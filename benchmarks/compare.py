@@ -37,7 +37,7 @@ def main(folder: Path, environment: Path) -> None:
     ours = [result.tags for result in Tagger().stream(map(document_of, articles))]
     news = read_corpus(folder / "corpus-allsides.jsonl")
     compile_kernels("auto")
-    our_rate = time_pipe((*KEYX, "tag"), news).rate
+    our_rate = time_pipe((*KEYX, "tag", "--threads", "1"), news).rate
 
     def report(name: str, tags: Tags, rate: float) -> None:
         figures = score_editor(articles, tags)["all"]

@@ -127,6 +127,7 @@ def _best_occurrence(batch: Batch, phrases: Phrases, row: int, habits: int) -> t
     """The span to show, and 1 if the phrase is a name."""
     tokens, spans = batch.tokens, phrases.spans
     best = s = phrases.rows[row].first
+    full_name = NONE
     most, compared, names = -1000, 0, 0
     while s != NONE and compared < OCCURRENCES_COMPARED:
         span = spans[s]
@@ -140,9 +141,15 @@ def _best_occurrence(batch: Batch, phrases: Phrases, row: int, habits: int) -> t
             if fitness > most:
                 best, most = s, fitness
             is_row = habits & CAPITAL_NOUNS != 0 and _is_row_of_nouns(tokens, span.token, span.token + span.length)
-            names += is_row or (is_name(tokens[span.token]) and is_in_name(last))
+            is_named = is_row or (is_name(tokens[span.token]) and is_in_name(last))
+            if is_named and span.length > 1 and not is_shouted(last):
+                full_name = s
+            names += is_named
             compared += 1
         s = span.next
+    # An entry's aliases may be common words, and "the central bank" does not make the Bank of Valdoria a topic.
+    if 2 * names <= compared and full_name != NONE and phrases.rows[row].entry != NONE:
+        return full_name, 1
     return best, int(2 * names > compared)
 
 

@@ -61,7 +61,7 @@ def announcing_compilation(log: logging.Logger) -> Iterator[None]:
 
         def on_start(self, _event: object) -> None:
             if not self.has_spoken:
-                log.info("compiling kernels for this machine; this happens once, and takes under a minute")
+                log.info("compiling kernels for this machine, which takes under a minute; they are kept for later runs")
             self.has_spoken = True
 
         def on_end(self, _event: object) -> None:

@@ -25,7 +25,6 @@ OPENING = 1 << 14  # a bracket
 CLOSING = 1 << 15
 QUOTE = 1 << 16
 NAME_HEAD = 1 << 17  # ends the name of a body or place: Department, Street
-VERB_CUE = 1 << 19  # a verb tends to follow: to, will, they
 AFTER_CUE = 1 << 20  # may come second in boilerplate: most sentences that open with "The" need no closer look
 GIVEAWAY = 1 << 21  # may show, from anywhere in a sentence, that it is boilerplate
 SIGN = 1 << 22  # a colon, # or $
@@ -68,7 +67,6 @@ NOMINALS = HEADS | parts_of_speech(ADJECTIVE)
 INFLECTING = NOMINALS | parts_of_speech(PARTICIPLE, VERB)
 CONTENT_PARTS = INFLECTING | parts_of_speech(ADVERB, TIME)
 NOUN_OPENERS = parts_of_speech(DETERMINER, PREPOSITION)  # a noun phrase tends to follow
-STOP_PARTS = NOUN_OPENERS | parts_of_speech(FUNCTION, PUNCTUATION)
 
 # Habits of a language.
 ELIDES = 1 << 0  # l'état is two words

@@ -25,6 +25,7 @@ class Facts(NamedTuple):
     type: str | None
     broader: tuple[str, ...] | None
     country: str | None
+    is_topic: bool  # by its label, whatever its aliases are
 
 
 class EntryLabeller:
@@ -41,7 +42,9 @@ class EntryLabeller:
         codes = [language.code for language in reading.languages]
         for i, number, d in zip(places.tolist(), numbers[places].tolist(), documents.tolist(), strict=True):
             tag = tags[i]
-            tag.id, tag.label, tag.key, type, tag.broader, country = facts[number, codes[d]]
+            tag.id, tag.label, tag.key, type, tag.broader, country, is_topic = facts[number, codes[d]]
+            if is_topic:
+                tag.kind, tag.type = "topic", None
             tag.text, tag.type = tag.label, type or tag.type
             tag.country = country if tag.type != "person" else None
 
@@ -58,7 +61,9 @@ def _facts_of(vocabulary: Vocabulary, question: tuple[int, str]) -> Facts:
     # A Georgia that lies under a country is not one itself.
     if country and any(_country(vocabulary.by_id.get(id) or Entry(id), code) for id in broader):
         country = None
-    return Facts(entry.id, entry.label_in(code), vocabulary.key_of(entry), entry.type, broader or None, country)
+    label = entry.label_in(code)
+    is_topic = not entry.type and label.islower()
+    return Facts(entry.id, label, vocabulary.key_of(entry), entry.type, broader or None, country, is_topic)
 
 
 def _country(entry: Entry, code: str) -> str | None:

@@ -55,10 +55,7 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     abbreviations: str = ""
     months: str = ""
     verbs: str = ""
-    verb_cues: str = ""
     verb_endings: str = ""
-    adjective_endings: str = ""
-    noun_endings: str = ""
     suffixes: str = ""
     clitics: str = ""  # written onto the front of a word
     article: str = ""  # likewise

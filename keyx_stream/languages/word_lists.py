@@ -17,7 +17,6 @@ from keyx_stream.core.tokens import (
     PREPOSITION,
     TIME,
     VERB,
-    VERB_CUE,
 )
 from keyx_stream.languages.cldr import calendar_names
 from keyx_stream.languages.folding import Folding
@@ -60,7 +59,6 @@ def read_word_lists(code: str, table: Table, folding: Folding, furniture: Furnit
         (words(table.titles), HONORIFIC),
         (words(table.abbreviations), ABBREVIATION),
         (words(table.name_heads), NAME_HEAD),
-        (words(table.verb_cues), VERB_CUE),
         (furniture.second_words(parts), AFTER_CUE),
         (furniture.cues, CUE),
         (words(*table.giveaways), GIVEAWAY),

@@ -35,10 +35,8 @@ from keyx_stream.core.tokens import (
     SENTENCE_START,
     TERMINAL,
     TIME,
-    UNKNOWN,
     UNSPACED,
     VERB,
-    VERB_CUE,
     Batch,
 )
 from keyx_stream.text.names import bind, close_name, may_continue_name, may_start_name, place_of
@@ -117,13 +115,8 @@ def neighbours(tokens: Array, t: int) -> tuple[int, int]:
 
 
 @inlined
-def _settle_part(tokens: Array, t: int, scores: Array, is_learned: bool) -> None:
+def _settle_part(tokens: Array, t: int, scores: Array) -> None:
     token, best = tokens[t], 0
-    if not is_learned:
-        # The language's table has the say.
-        follows_cue = has(tokens[t - 1], VERB_CUE) and has_without(token, JOINED, CAPITAL)
-        token.pos = VERB if follows_cue and token.pos == UNKNOWN else token.pos
-        return
     if token.pos == VERB and not has(token, MAYBE_VERB):
         scores[VERB_OUTPUT] += LEXICON_WORTH
     if (
@@ -146,8 +139,9 @@ def _settle_part(tokens: Array, t: int, scores: Array, is_learned: bool) -> None
 @inlined
 def decide(tokens: Array, t: int, scores: Array, is_learned: bool) -> None:
     token = tokens[t]
-    if is_content(token):
-        _settle_part(tokens, t, scores, is_learned)
+    # In a language that the network has not learned, the table's part of speech stands.
+    if is_content(token) & is_learned:
+        _settle_part(tokens, t, scores)
     place = OUTSIDE
     is_outside = max(scores[PLACES_AT + FIRST], scores[PLACES_AT + INSIDE]) <= scores[PLACES_AT + OUTSIDE]
     if is_outside & (not has(token, OWN_NUMBER)):

@@ -95,7 +95,7 @@ class Trial(Deployment):
 
     def __init__(self, outside, folder, delivery, *options, rate, transactional=False, **input_settings):
         # Fading is off so that counts can be compared with those made offline, in another order.
-        options = "--delivery", delivery, "--half-life=0", *options
+        options = "--delivery", delivery, "--half-life=0", "--threads=2", *options
         super().__init__(outside, folder, *options, partitions=PARTITIONS, **input_settings)
         self.feed = Feed(outside, self.input, rate, transactional)
         self.repeats_allowed = delivery == "at-least-once"

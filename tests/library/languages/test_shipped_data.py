@@ -11,6 +11,7 @@ from keyx_stream.errors import FormatError
 from keyx_stream.languages import segmenters, shipped
 from keyx_stream.languages.english import EnglishLexicon
 from keyx_stream.languages.language import Languages
+from keyx_stream.languages.lines import Lines
 from keyx_stream.languages.word_map import hash_words, look_up, pack_words
 
 words = st.text(st.characters(exclude_characters="\n"), max_size=12)
@@ -46,7 +47,8 @@ def test_english_parts_of_speech():
         **{"kitchen": NOUN, "froze": VERB, "strike": NOUN | MAYBE_VERB << POS_BITS, "ninety-seven": NUMBER},
         **{"varnek-owned": ADJECTIVE, "varnekly": ADVERB, "varnek": UNKNOWN, "varnek'll": FUNCTION},
     }
-    assert EnglishLexicon().parts_of_speech(list(expected), list(expected)) == list(expected.values())
+    words = Lines("\n".join(expected))
+    assert EnglishLexicon().parts_of_speech(words, words).tolist() == list(expected.values())
 
 
 @pytest.mark.parametrize(

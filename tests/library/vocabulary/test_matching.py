@@ -109,3 +109,13 @@ def test_any_vocabulary_gives_each_entry_once(phrases, document):
     matched = [tag for tag in tags if tag.id]
     assert len({tag.id for tag in matched}) == len(matched)
     assert all(tag.text == entries[int(tag.id)].label for tag in matched)
+
+
+@pytest.mark.parametrize(
+    ("label", "alias", "kind"),
+    [("Bank of Valdoria", "central bank", "name"), ("central bank", "Bank of Valdoria", "topic")],
+)
+def test_an_entry_is_a_name_or_a_topic_whichever_alias_is_commoner(label, alias, kind):
+    text = "The central bank raised rates. Critics of the central bank said the Bank of Valdoria was late."
+    (tags,) = Tagger(vocabulary=Vocabulary([Entry("1", label, (alias,))], only=True)).tag([Document("", text, "en")])
+    assert [(tag.label, tag.kind, tag.type is None) for tag in tags] == [(label, kind, kind == "topic")]

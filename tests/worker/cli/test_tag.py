@@ -163,10 +163,19 @@ def test_highlighting_marks_every_whole_mention():
     assert [shown.plain[span.start : span.end] for span in shown.spans] == ["Dock\nstrike", "C++", "地铁"]
 
 
-def test_trickling_input_is_answered_at_once_and_saved_on_sigterm(start_keyx, stories, tmp_path):
-    process = start_keyx("tag", "--state", tmp_path / "state")
+def test_the_output_is_the_same_on_any_number_of_threads(keyx, stories):
+    many = lines(*(story | {"id": f"{number % 7}-{story['id']}"} for number in range(60) for story in stories))
+    Path("many.jsonl").write_text(many, encoding="utf-8")
+    alone, *others = (keyx("tag", "many.jsonl", "--threads", threads).stdout_bytes for threads in (1, 2, 3))
+    assert alone.count(b"\n") == 60 * len(stories) and others == [alone, alone]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_trickling_input_is_answered_at_once_and_saved_on_sigterm(start_keyx, stories, tmp_path, threads):
+    process = start_keyx("tag", "--state", tmp_path / "state", "--threads", threads)
     for story in stories[:2]:
-        process.stdin.write(lines(story).encode())
+        # What follows the line is no article yet, and must not hold back its answer.
+        process.stdin.write(lines(story).encode() + b"\n ")
         process.stdin.flush()
         assert json.loads(process.stdout.readline())["id"] == story["id"]
     process.send_signal(signal.SIGTERM)

@@ -36,7 +36,7 @@ def peak(replica):
 
 @pytest.mark.faults
 def test_memory_stays_flat_and_a_restore_is_quick(outside, tmp_path, capsys):
-    with Deployment(outside, tmp_path) as deployment:
+    with Deployment(outside, tmp_path, "--threads=2") as deployment:
         replica, resident = deployment.start().ready(), []
         for start in range(0, ARTICLES, STEP):
             outside.write(deployment.input, map(with_new_words, range(start, start + STEP)), compression_type="lz4")
