@@ -79,27 +79,29 @@ def _holds_text(outer: Article, inner: Article) -> bool:
 
 
 @inlined
-def _grew_from(new: Article, old: Article) -> bool:
+def _grew_from(new: Article, old: Article, share_sentence: bool) -> bool:
     if not old.words:
         is_telling = size(old.headline) >= FEWEST_TELLING_WORDS - 1
         return bool(new.words > 0 and is_telling and distance(new.headline, old.headline) == 0)
     keeps_sentences = shared(new.first_sentences, old.first_sentences) == size(old.first_sentences)
-    keeps_lead = shared(new.lead, old.lead) >= SAME * size(old.lead) or old.words < FEWEST_WORDS
+    # A flash may move down the story, but its few bits in the bitmap could be there by chance.
+    keeps_lead = shared(new.lead, old.lead) >= SAME * size(old.lead) or (is_short(old) and share_sentence)
     return bool(new.words > old.words >= FEWEST_TELLING_WORDS and keeps_sentences and keeps_lead)
 
 
 @inlined
 def _is_rewritten(new: Article, old: Article, leads: float) -> bool:
     fewer = min(size(new.first_sentences), size(old.first_sentences))
-    shares_half = 2 * shared(new.first_sentences, old.first_sentences) >= fewer
+    # A sentence has two bits, so one alone is chance.
+    shares_half = shared(new.first_sentences, old.first_sentences) >= max(fewer / 2, min(fewer, 2))
     opens_alike = leads >= ALIKE and _headlines_fit(new, old) and not _name_others(new, old, True)
     is_telling = min(new.words, old.words) >= FEWEST_TELLING_WORDS
     return bool(is_telling and shares_half and opens_alike)
 
 
 @inlined
-def tie(new: Article, old: Article) -> int:
-    """STRANGER, VERSION or COPY."""
+def tie(new: Article, old: Article, share_sentence: bool) -> int:
+    """STRANGER, VERSION or COPY. `share_sentence` says that one of their first sentences is known to be the same."""
     if new.firm & old.firm & ADRIFT and new.fingerprints[0] != old.fingerprints[0] and not _headlines_fit(new, old):
         return STRANGER
     if _holds_text(new, old) or _holds_text(old, new):
@@ -112,4 +114,4 @@ def tie(new: Article, old: Article) -> int:
     if _is_rewritten(new, old, leads):
         is_lightly_edited = leads >= SAME and edits <= min(EDITS_PER_WORD * new.words, MOST_EDITS)
         return COPY if are_long and is_lightly_edited else VERSION
-    return VERSION if _grew_from(new, old) else STRANGER
+    return VERSION if _grew_from(new, old, share_sentence) else STRANGER

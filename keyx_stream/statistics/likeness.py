@@ -13,7 +13,7 @@ from keyx_stream.core.kernels import LOOK_AHEAD, MULTIPLIER, Array, extend, inli
 from keyx_stream.core.predicates import has, is_content, is_heard_word, is_name, starts_line, starts_sentence
 from keyx_stream.core.tokens import NUMBER, TERMINAL, Batch
 from keyx_stream.statistics import bitmaps
-from keyx_stream.statistics.stories import ANCHORS, FINGERPRINTS, RUN_ANCHORS, SENTENCE_ANCHORS
+from keyx_stream.statistics.stories import ANCHORS, FINGERPRINTS, RUN_ANCHORS
 
 # A row of Stories.heads, or of the window's articles: both have the fields of LIKENESS.
 Article: TypeAlias = Any
@@ -35,7 +35,7 @@ _POWERS = np.cumprod(np.r_[np.uint64(1), np.full(255, MULTIPLIER)])
 
 
 def describe(batch: Batch, terms: Array, heads: Array) -> None:
-    """Complete `heads`, which already have their ids and their numbers of terms and sentences."""
+    """Complete `heads`, which have their ids, their numbers of terms and sentences, and the sentences' anchors."""
     _describe(batch, _POWERS, terms, heads)
 
 
@@ -171,7 +171,4 @@ def _describe(batch: Batch, powers: Array, terms: Array, heads: Array) -> None:
         _anchor_runs(tokens, start, end, head.anchors)
         terms_end += head.terms
         for number in range(min(head.sentences, FIRST_SENTENCES)):
-            term = terms[terms_end - head.sentences + number]
-            bitmaps.add_sentence(head.first_sentences, term)
-            if number < SENTENCE_ANCHORS:
-                head.anchors[1 + number] = term
+            bitmaps.add_sentence(head.first_sentences, terms[terms_end - head.sentences + number])

@@ -17,7 +17,7 @@ from keyx_stream.core.predicates import is_heard_word, list_marked, starts_sente
 from keyx_stream.core.records import Document
 from keyx_stream.core.tokens import NAME, NUMBER, Batch
 from keyx_stream.statistics import likeness
-from keyx_stream.statistics.stories import HEAD, TERM
+from keyx_stream.statistics.stories import HEAD, SENTENCE_ANCHORS, TERM
 from keyx_stream.text.reader import Reading
 
 # A story dwells on a phrase that its title has, or that it uses this often.
@@ -63,7 +63,7 @@ def term_of(key: np.uint64) -> np.uint32:
 
 
 @inlined
-def _add_sentences(batch: Batch, document: int, terms: Terms, hashes: Array, count: int) -> int:
+def _add_sentences(batch: Batch, document: int, terms: Terms, hashes: Array, anchors: Array, count: int) -> int:
     tokens, first = batch.tokens, count
     key, start = SENTENCE_SALT, batch.bodies[document]
     for t in range(start, batch.starts[document + 1]):
@@ -73,6 +73,9 @@ def _add_sentences(batch: Batch, document: int, terms: Terms, hashes: Array, cou
         if starts_sentence(tokens[t + 1]):
             if key != SENTENCE_SALT:
                 hashes[count], terms.sources[count] = term_of(key), start
+                if count - first < SENTENCE_ANCHORS:
+                    # Other bits than the term's, so that the term can confirm what the anchor finds.
+                    anchors[1 + count - first] = np.uint32(mix(key))
                 count += 1
             key, start = SENTENCE_SALT, t + 1
     # A sentence's second use in a story is a term of its own, so that no story counts a term twice.
@@ -113,7 +116,7 @@ def _collect(
             hashes[count], terms.sources[count] = term_of(first.key + DWELT_SALT), p
             count += (counted.rows[p].count >= DWELLING) | (first.token < batch.bodies[document])
         terms.sentences[document] = count
-        count = _add_sentences(batch, document, terms, hashes, count)
+        count = _add_sentences(batch, document, terms, hashes, heads[document].anchors, count)
         terms.starts[document + 1] = count
         heads[document].terms = count - terms.starts[document]
         heads[document].sentences = count - terms.sentences[document]

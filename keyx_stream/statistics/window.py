@@ -13,7 +13,7 @@ from keyx_stream.statistics import version_1
 from keyx_stream.statistics.bitmaps import holds_sentence
 from keyx_stream.statistics.kinship import COPY, STRANGER, VERSION, has_firm_fingerprint, is_short, tie
 from keyx_stream.statistics.likeness import FEWEST_WORDS, WITHOUT_FIRST, Article
-from keyx_stream.statistics.stories import ANCHORS, FINGERPRINTS, LIKENESS, MOST_TERMS
+from keyx_stream.statistics.stories import ANCHORS, FINGERPRINTS, LIKENESS, MOST_TERMS, SENTENCE_ANCHORS
 
 # Two generations take turns: each is filled by this many articles, then kept while the other fills.
 GENERATION = 50_000
@@ -163,7 +163,7 @@ def _closest_relative(place: Place, head: Article) -> tuple[int, int]:
     for number in range(KEYS):
         address = _find(place, _key(head, number), False)
         if address >= 0 and address != relative and (not head.id or _article(place, address).id != head.id):
-            found = tie(head, _article(place, address))
+            found = tie(head, _article(place, address), 0 < number - FINGERPRINTS <= SENTENCE_ANCHORS)
             if found > closest:
                 closest, relative = found, address
     return closest, relative

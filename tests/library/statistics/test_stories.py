@@ -17,6 +17,7 @@ SENTENCES = [
     "About four hundred people spent the night in a school.",
     *story(99, lines=9).split("\n"),
 ]
+READING = Tagger()
 FOOTER = "Quillmark Newswire sends out releases.\nQuillmark Newswire checks none of them.\n" + story(0, lines=8)
 
 
@@ -58,6 +59,19 @@ def test_the_full_story_keeps_its_lead_and_its_story(earlier):
     results, counted = life(*earlier, dam(None, "full", "Kestrel Dam bursts in Ostrevia"))
     assert mentions(results[-1], "Kestrel Dam") and results[-1].tags[0].text == "Kestrel Dam"
     assert stories_among(results) == 1 and not results[-1].duplicate and counted <= 3
+
+
+def test_a_long_article_is_no_version_of_a_flash_with_which_it_shares_only_a_few_words():
+    """Its many sentences often set the flash's two bits by chance."""
+    merged = 0
+    for number in range(300):
+        opening = f"Talks{number}x at the harbour of Ostrevia{number}x on Monday"
+        flash = Document("", f"{opening} ended early.", "en", "flash")
+        other = Document(
+            "", f"{story(number, lines=1)} {opening} drew crowds. {story(500 + number, lines=24)}", "en", "other"
+        )
+        merged += stories_among(READING.results([flash, other])) == 1
+    assert merged == 0
 
 
 def test_a_rising_toll_does_not_make_its_sentence_boilerplate():
