@@ -13,7 +13,7 @@ import atheris
 from fuzz import TARGETS
 
 ROOT = Path(__file__).parents[1]
-LIMITS = {"timeout": 10, "rss_limit_mb": 2048, "max_len": 8192}
+LIMITS = {"timeout": 10, "rss_limit_mb": 2048, "max_len": 8192, "len_control": 10}
 _KERNEL = re.compile(r"^@(?:\w*kernel|inlined)\b|^from numba|^import numba", re.M)
 
 

@@ -71,6 +71,8 @@ _PROTO = """syntax: "proto3" package: "news" dependency: ["google/protobuf/times
     }"""
 _PROTO_ITEM = PLAIN | {"id": 1, "embargo": "2031-05-07T09:00:00Z", "extra": {"a": [1, None, "b"]}}
 _PROTO_ITEM |= {"desk": [{"name": [1.5]}], "notes": {"a": "Yg=="}}
+# One for all inputs, because click never lets go of a stream that it has written to.
+_complaints = io.StringIO()
 
 
 def publish(item: Article | Deletion) -> None:
@@ -94,12 +96,13 @@ def read_framed(read: Callable[[bytes], Any], payload: bytes) -> None:
 
 def read_file(name: str, data: bytes) -> None:
     inputs = Inputs([as_file(name, gzip.compress(data, 1) if name.endswith(".gz") else data)], READER, quiet=True)
-    with redirect_stderr(io.StringIO()) as complaints:
+    _complaints.truncate(_complaints.seek(0))
+    with redirect_stderr(_complaints):
         for batch in inputs.batches():
             for item in batch:
                 publish(item)
-    if complaints.getvalue():
-        raise Rejected("not_json", complaints.getvalue())
+    if _complaints.getvalue():
+        raise Rejected("not_json", _complaints.getvalue())
 
 
 def _avro() -> Parser:
