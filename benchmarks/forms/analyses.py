@@ -59,7 +59,10 @@ def weighed(analyses: Mapping[str, list[Analysis]], frequencies: Mapping[str, fl
             scale = frequencies[word] / (sum(odds.values()) or 1)
             for key, chance in odds.items():
                 uses[key] += chance * scale
-    return {word: [each.scaled(uses[lexeme(each)]) for each in some] for word, some in analyses.items()}
+    return {
+        word: [each._replace(weight=each.weight * uses[lexeme(each)]) for each in some]
+        for word, some in analyses.items()
+    }
 
 
 def ending_rules(entries: Entries) -> Entries:

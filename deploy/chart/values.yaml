@@ -84,7 +84,7 @@ files: {}
 
 metricsPort: 9464
 
-# docs/kubernetes.md gives the measurements. A replica uses one core at most, so it needs no CPU limit.
+# docs/kubernetes.md gives the measurements. A replica uses no more cores than its `threads` setting, so it needs no CPU limit.
 resources:
   requests:
     cpu: 250m

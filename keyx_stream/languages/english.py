@@ -49,7 +49,7 @@ class EnglishLexicon:
     def parts_of_speech(self, written: Lines, folded: Lines) -> Array:
         """Each word's commonest one, with MAYBE_VERB above POS_BITS if it can be both a noun and a verb."""
         spellings, forms = written.words, folded.words
-        parts = self._listed(hash_lines(folded))
+        parts = self._listed(hash_lines(folded.points, len(forms)))
         unlisted = (parts == _UNLISTED).nonzero()[0].tolist()
         guesses = [_guess(spellings[i], forms[i]) for i in unlisted]
         parts[unlisted] = guesses

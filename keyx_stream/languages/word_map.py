@@ -20,7 +20,6 @@ from keyx_stream.core.kernels import (
     prefetch,
     sizes_of,
 )
-from keyx_stream.languages.lines import Lines
 
 _BUCKET_BITS, _CHECK_BITS, _VALUE_BITS = 12, 24, 8
 _SIEVE_BITS = 10  # of the check, for each bucket
@@ -63,14 +62,12 @@ def may_hold(sieve: Array, hashed: int) -> bool:
 
 def hash_words(words: Sequence[str]) -> Array:
     """The words hold no line feed. The shipped maps depend on these hashes."""
-    hashes = np.empty(len(words), np.int64)
-    _hash_lines(code_points("\n".join(words) + "\n"), hashes)
-    return hashes
+    return hash_lines(code_points("\n".join(words) + "\n"), len(words))
 
 
-def hash_lines(lines: Lines) -> Array:
-    hashes = np.empty(len(lines.words), np.int64)
-    _hash_lines(lines.points, hashes)
+def hash_lines(points: Array, count: int) -> Array:
+    hashes = np.empty(count, np.int64)
+    _hash_lines(points, hashes)
     return hashes
 
 

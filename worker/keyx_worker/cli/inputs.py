@@ -129,18 +129,20 @@ class Inputs:
             self.report(name, getattr(error, "strerror", None) or str(error))
 
     def _open(self, path: Path, files: ExitStack) -> Iterator[bytes]:
+        """An empty chunk comes before a read that may have to wait."""
         source = sys.stdin.buffer if path == STANDARD_INPUT else files.enter_context(path.open("rb"))
         stream = cast(io.BufferedIOBase, source)
         if stream.isatty():
             say("Type or paste a text or JSON Lines, then press Ctrl-D. Or name files: keyx tag FILE")
-        if pipe := None if stream.seekable() and not stream.isatty() else stream:
-            widen_pipe(pipe)
-        if path.suffix.lower() == ".gz":
+        may_wait, is_packed = stream.isatty() or not stream.seekable(), path.suffix.lower() == ".gz"
+        if may_wait:
+            widen_pipe(stream)
+        if is_packed:
             stream = files.enter_context(gzip.GzipFile(fileobj=stream))
         while chunk := stream.read1(BLOCK_BYTES):
             self._bytes_read += len(chunk)
             yield chunk
-            if pipe and (stream is not pipe or not has_more(pipe)):
+            if may_wait and (is_packed or not has_more(stream)):
                 yield b""
 
     def _is_table(self, suffix: str, start: bytes) -> bool:

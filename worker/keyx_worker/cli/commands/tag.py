@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import click
 
@@ -29,6 +29,10 @@ from keyx_worker.messages.output import describe, encode, encode_deletion
 from keyx_worker.messages.reader import Article, MessageReader
 from keyx_worker.service.tagging import TaggingSettings
 
+if TYPE_CHECKING:
+    from keyx_stream import Tagger
+
+Guard: TypeAlias = Callable[[], AbstractContextManager[None]]
 # Takes a batch, and a result for each article in it.
 Writer: TypeAlias = Callable[[list[Item], Iterator[Result]], None]
 
@@ -74,23 +78,27 @@ def command(
         if state or tagging.threads > 1:
             # Compile now, while Ctrl-C still works.
             tagger.warm()
-        whole: Callable[[], AbstractContextManager[None]] = nullcontext
+        whole: Guard = nullcontext
         if state:
             interrupts = stack.enter_context(saved_on_exit(tagger.statistics, state))
             stack.enter_context(interrupts.allowed())
             # Statistics are never saved with half a story in them.
             whole = partial(interrupts.allowed, False)
-        started: deque[tuple[list[Item], Callable[[], list[Result]]]] = deque()
-        for batch in chain(inputs.batches(pauses=True), [[]]):
-            if batch:
-                with whole():
-                    documents = [item.document for item in batch if isinstance(item, Article)]
-                    started.append((batch, tagger.start_stream(documents)))
-            # Reading runs ahead to keep the threads busy, but no result waits for more input.
-            while len(started) > (tagging.threads - 1 if batch else 0):
-                done, results = started.popleft()
-                write(done, iter(results()))
+        _tag_all(tagger, tagging.threads, inputs, whole, write)
     inputs.exit_if_faulty()
+
+
+def _tag_all(tagger: "Tagger", threads: int, inputs: Inputs, whole: Guard, write: Writer) -> None:
+    """Reading runs ahead to keep the threads busy, but no result waits for more input."""
+    started: deque[tuple[list[Item], Callable[[], list[Result]]]] = deque()
+    for batch in chain(inputs.batches(pauses=True), [[]]):
+        if batch:
+            with whole():
+                documents = [item.document for item in batch if isinstance(item, Article)]
+                started.append((batch, tagger.start_stream(documents)))
+        while len(started) > (threads - 1 if batch else 0):
+            done, results = started.popleft()
+            write(done, iter(results()))
 
 
 def _spare_the_collector() -> None:
