@@ -14,6 +14,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
+from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 from numpy.typing import DTypeLike, NDArray
@@ -47,9 +48,17 @@ def vector_kernel(function: Function) -> Function:
     return kernel(function, fastmath=True)
 
 
+class _Step(CPUDispatcher):  # type: ignore[misc]
+    """Compiled once for all constant arguments. numba's own does it for each, though inlining folds them anyway."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        return super().get_call_template([numba.types.unliteral(kind) for kind in args], kws)
+
+
 def inlined(function: Function) -> Function:
     """Compile a step of a kernel. Python cannot call it."""
-    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    options = {"nopython": True, "forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+    return cast(Function, _Step(function, targetoptions=options))
 
 
 @contextmanager
