@@ -13,7 +13,7 @@ from kafka import KafkaConsumer, KafkaProducer, TopicPartition, errors
 from kafka.structs import ConsumerGroupMetadata, OffsetAndMetadata
 
 from keyx_worker.messages.records import Outgoing
-from keyx_worker.topics import GroupEvents, Interrupted, guards
+from keyx_worker.topics import GroupEvents, Interrupted, client, guards
 from keyx_worker.topics.connection import Connection
 from tests.worker.outside import Outside, unique, until
 
@@ -255,3 +255,16 @@ def test_b12_a_header_without_a_value_cannot_be_sent(scene):
     member.send(scene.output, [Outgoing(None, b"ours", [("flag", None)])])
     member.flush()
     assert [message.headers() for message in scene.outside.read(scene.target)] == [[("flag", None)]]
+
+
+def test_a_client_that_never_closes_is_left_behind(scene, monkeypatch, caplog):
+    scene.mid_batch(exactly_once=False)
+    is_over = threading.Event()
+    with monkeypatch.context() as patch:
+        patch.setattr(client, "_CLOSE_SECONDS", 0.1)
+        patch.setattr(guards, "discard", lambda producer, discard=guards.discard: is_over.wait() and discard(producer))
+        scene.topics.close()
+    is_over.set()
+    assert "did not close" in caplog.text
+    scene.mid_batch(b"again", exactly_once=False).commit()
+    assert scene.published()[-1] == b"again"

@@ -1,6 +1,7 @@
 """One of kafka-python's clients: opening it, translating its errors, and closing it."""
 
 import logging
+import threading
 import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
@@ -16,7 +17,10 @@ from keyx_worker.topics.limits import SizeLimits
 # The client logs each retry of each request. What matters reaches us as an exception.
 logging.getLogger("kafka").addHandler(logging.NullHandler())
 
+log = logging.getLogger(__name__)
+
 _LEAVE_MS = 2000
+_CLOSE_SECONDS = 5.0
 
 
 class Route(Protocol):
@@ -71,7 +75,15 @@ class Client(AbstractContextManager[Any]):
         return time.monotonic() + self.timeout
 
     def close(self) -> None:
+        """Waits only so long: kafka-python's own waits for its network thread have no timeout."""
         self.closed = True
+        closing = threading.Thread(target=self._close, name="closing", daemon=True)
+        closing.start()
+        closing.join(_CLOSE_SECONDS)
+        if closing.is_alive():
+            log.warning("A Kafka client did not close in %.0f s. Going on without it", _CLOSE_SECONDS)
+
+    def _close(self) -> None:
         # Any of these may fail on a dead connection, and the broker then cleans up by its own timeouts.
         with suppress(Exception):
             if isinstance(self.raw, KafkaProducer):
