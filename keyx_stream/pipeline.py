@@ -37,7 +37,7 @@ from keyx_stream.vocabulary.merging import with_entries
 # Large enough to hide the cost of the calls, and small enough for a chunk's arrays to stay in the last cache.
 _CHUNK_CHARACTERS = 200_000
 _LEAST_SHARE = 40_000  # characters that are worth another thread
-_CHARACTERS_PER_DOCUMENT = 100
+_CHARACTERS_PER_DOCUMENT = 600  # about what the arrays for its subjects and tags weigh
 
 
 def chunks(documents: Iterable[Document], threads: int = 1) -> list[list[Document]]:

@@ -14,7 +14,7 @@ from keyx_stream.languages.language import Language
 from keyx_stream.tags import Shown
 from keyx_stream.text.reader import Reading
 
-REMEMBERED = 60_000  # lines, phrases and words, in all languages together
+REMEMBERED = 40_000  # lines, phrases and words, in all languages together
 
 
 class Labeller:

@@ -2,50 +2,35 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from keyx_stream.core.characters import BIG, CLASSES, DIGIT, HAN, HYPHEN, INVISIBLE, MARK, SMALL, SOUTHEAST_ASIAN
+from keyx_stream.core.characters import CLASSES, INVISIBLE
 from keyx_stream.core.kernels import (
     LOOK_AHEAD,
     Array,
     aligned_zeros,
     code_points,
-    extend,
     inlined,
     kernel,
     mix,
     prefetch,
     text_of,
 )
-from keyx_stream.core.predicates import is_among
-from keyx_stream.core.tokens import (
-    CAPITAL,
-    CONTENT,
-    CONTENT_PARTS,
-    DIGITS,
-    HYPHENATED,
-    LOWER,
-    POS_BITS,
-    PUNCTUATION,
-    UNSPACED,
-    UPPER,
-    WORD,
-    WORD_ROW,
-)
+from keyx_stream.core.tokens import PUNCTUATION, WORD_ROW
 from keyx_stream.languages.language import Language
 from keyx_stream.languages.lines import Lines
 from keyx_stream.text.network import VECTOR, Network
-from keyx_stream.text.scan import JUNK, LINE_FEED, LONGEST_WORD
+from keyx_stream.text.scan import JUNK, LINE_FEED
+from keyx_stream.text.word_rows import fill_rows
 from keyx_stream.text.word_vectors import embed, word_features
 
 # A new table is started past these. It has room for more only if one chunk needs that.
-MOST_WORDS = 250_000
-MOST_STEM_CHARACTERS = 2_500_000
+MOST_WORDS = 80_000
+MOST_STEM_CHARACTERS = 700_000
 # A slot holds a row in these bits, and the rest of its word's hash above them.
 ROW_BITS = np.uint64((1 << 24) - 1)
-ENDING_LETTERS, FAMILY_LETTERS = 3, 5
 _FULL = -1
 
 
@@ -58,21 +43,39 @@ class Column(Protocol):
         """`forms` spells the new words, folded, a line each."""
 
 
+class _Index(NamedTuple):
+    """The rows from `low` up to `high` are free. New words take the lowest, and inherited ones the highest."""
+
+    slots: Array
+    low: int
+    high: int
+
+
+_NO_INDEX = _Index(np.zeros(1, np.uint64), 0, 0)
+
+
 class Words:
-    """Gives tokens their rows. A full table is replaced, never wiped, since other threads may still be reading it."""
+    """Gives tokens their rows. A full table is replaced, never wiped, since other threads may still be reading it.
+
+    It then stays as the elder, from which the new one copies each word that comes again.
+    """
 
     def __init__(self, network: Network) -> None:
         self.columns: list[Column] = []
         self._network, self._lock = network, threading.Lock()
         self._table: WordTable | None = None
+        self._elder: WordTable | None = None
 
     def look_up(self, chars: Array, tokens: Array, starts: Array, languages: Sequence[Language]) -> "WordTable":
         """Returns the table that the rows are in."""
         with self._lock:
             # After an error it stays dropped: its slots may name rows that were never filled.
             table, self._table = self._table, None
-            while not (table and table.look_up(chars, tokens, starts, languages)):
+            while not (table and table.look_up(chars, tokens, starts, languages, self._elder)):
+                self._elder = table
                 table = WordTable(self._network, self.columns, max(MOST_WORDS, len(tokens) + 1))
+                if self._elder:
+                    table.take_up_memory()
             self._table = table
             return table
 
@@ -86,25 +89,45 @@ class WordTable:
         self.rows["pos"][0] = PUNCTUATION
         self.vectors = aligned_zeros((room, VECTOR), np.int8)
         self.columns = {column: column.blank(room) for column in columns}
-        self.stems = np.empty(2 * MOST_STEM_CHARACTERS, np.uint32)
-        self._slots = np.zeros(2 << room.bit_length(), np.uint64)
-        self._size, self._stem_size = 1, 0
+        self.stems, self._stem_size = np.empty(MOST_STEM_CHARACTERS * 5 // 4, np.uint32), 0
+        self._index = _Index(np.zeros(2 << room.bit_length(), np.uint64), 1, room)
 
-    def look_up(self, chars: Array, tokens: Array, starts: Array, languages: Sequence[Language]) -> bool:
-        """Give every token its row, describing the words that are new. False if the table is full, and now spoiled."""
-        if self._size > MOST_WORDS or self._stem_size > MOST_STEM_CHARACTERS:
+    def take_up_memory(self) -> None:
+        """For an empty table that is sure to fill, so that resident memory stays level from one table to the next."""
+        self.vectors[:MOST_WORDS] = self.stems[:] = 0
+
+    def look_up(
+        self, chars: Array, tokens: Array, starts: Array, languages: Sequence[Language], elder: "WordTable | None"
+    ) -> bool:
+        """Give every token its row. False if the table is full, and can now only be an elder."""
+        index = self._index
+        if len(self.rows) - (index.high - index.low) > MOST_WORDS or self._stem_size > MOST_STEM_CHARACTERS:
             return False
-        spellings = np.empty(len(chars) + len(tokens), np.uint32)
-        new_words = np.zeros(len(languages), np.int64)
-        free = self._size, len(self.rows)
-        length = _find_rows(chars, CLASSES, tokens, starts, self._slots, free, spellings, new_words)
-        if length > 0:
-            self._describe(Lines(text_of(spellings[: length - 1])), new_words, languages)
-        return length != _FULL
+        spellings, sources = np.empty(len(chars) + len(tokens), np.uint32), np.empty(len(tokens), np.int64)
+        new_words, inherits = np.zeros(len(languages), np.int64), elder._index if elder else _NO_INDEX
+        length, low, high = _find_rows(chars, CLASSES, tokens, starts, index, inherits, sources, spellings, new_words)
+        if length == _FULL:
+            return False
+        if elder and high < index.high:
+            self._inherit(slice(high, index.high), elder, sources[: index.high - high][::-1])
+        if length:
+            self._describe(np.arange(index.low, low), Lines(text_of(spellings[: length - 1])), new_words, languages)
+        self._index = _Index(index.slots, low, high)
+        return True
 
-    def _describe(self, spellings: Lines, new_words: Array, languages: Sequence[Language]) -> None:
+    def _inherit(self, rows: slice, elder: "WordTable", sources: Array) -> None:
+        self.vectors[rows] = elder.vectors.take(sources, axis=0)
+        for owner, column in self.columns.items():
+            column[rows] = elder.columns[owner].take(sources, axis=0)
+        words = elder.rows.take(sources)
+        lengths = words["stem_length"].astype(np.int64)
+        offsets = lengths.cumsum() - lengths
+        stems = elder.stems[(words["stem_start"] - offsets).repeat(lengths) + np.arange(lengths.sum())]
+        words["stem_start"] = self._keep_stems(stems) + offsets
+        self.rows[rows] = words
+
+    def _describe(self, rows: Array, spellings: Lines, new_words: Array, languages: Sequence[Language]) -> None:
         """`new_words` says how many of the spellings each document has."""
-        rows = np.arange(self._size, self._size + len(spellings.words))
         if len(distinct := dict.fromkeys(languages)) == 1:
             self._fill(rows, spellings, languages[0])
         else:
@@ -112,20 +135,34 @@ class WordTable:
             for language in distinct:
                 if own := (numbers == language.number).nonzero()[0].tolist():
                     self._fill(rows[own], Lines("\n".join([spellings.words[i] for i in own])), language)
-        self._size += len(rows)
 
     def _fill(self, rows: Array, spellings: Lines, language: Language) -> None:
         forms, stems, facts, zipfs = language.describe(spellings)
-        start, self._stem_size = self._stem_size, self._stem_size + len(stems) + 1
-        if self._stem_size > len(self.stems):
-            self.stems = np.resize(self.stems, 2 * self._stem_size)
-        self.stems[start : self._stem_size] = code_points(stems + "\n")
-        _fill_rows(
+        start = self._keep_stems(code_points(stems + "\n"))
+        fill_rows(
             self.rows, rows, facts, zipfs, CLASSES, spellings.points, forms.points, self.stems, start, language.seed
         )
         embed(self._network, word_features(self.rows, rows, forms.points, language.seed), self.vectors, rows)
         for owner, column in self.columns.items():
             owner.fill(column, rows, forms.points)
+
+    def _keep_stems(self, stems: Array) -> int:
+        """Returns where they start."""
+        start, self._stem_size = self._stem_size, self._stem_size + len(stems)
+        if self._stem_size > len(self.stems):
+            self.stems = np.resize(self.stems, 2 * self._stem_size)
+        self.stems[start : self._stem_size] = stems
+        return start
+
+
+@inlined
+def _slot_of(slots: Array, hashed: np.uint64) -> np.uint64:
+    """The slot that holds a word, or else the free one where it belongs."""
+    mask = np.uint64(len(slots) - 1)
+    slot = hashed & mask
+    while slots[slot] and slots[slot] ^ hashed > ROW_BITS:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
 
 
 @kernel
@@ -134,13 +171,17 @@ def _find_rows(
     classes: Array,
     tokens: Array,
     starts: Array,
-    slots: Array,
-    free: tuple[int, int],
+    index: _Index,
+    elder: _Index,
+    sources: Array,
     spellings: Array,
     new: Array,
-) -> int:
-    """Set each token's `word`. New words take the `free` rows, and are spelled out a line each."""
-    (size, room), length, mask = free, 0, np.uint64(len(slots) - 1)
+) -> tuple[int, int, int]:
+    """Set each token's `word`. `sources` gets the elder's rows to copy, and `spellings` the new words, a line each.
+
+    Returns the length of the spellings, and the rows that are still free.
+    """
+    (slots, low, high), length, mask = index, 0, np.uint64(len(index.slots) - 1)
     for document in range(len(starts) - 1):
         for t in range(starts[document], starts[document + 1]):
             token = tokens[np.uint64(t)]
@@ -149,72 +190,24 @@ def _find_rows(
                 token.word = 0
                 continue
             hashed = mix(token.key)
-            slot = hashed & mask
-            while slots[slot] and slots[slot] ^ hashed > ROW_BITS:
-                slot = (slot + np.uint64(1)) & mask
+            slot = _slot_of(slots, hashed)
             if not slots[slot]:
-                if size == room:
-                    return _FULL
-                slots[slot] = hashed & ~ROW_BITS | np.uint64(size)
-                size += 1
-                new[document] += 1
-                for at in range(token.start, token.end):
-                    spellings[length] = chars[at]
-                    length += classes[chars[at]] != INVISIBLE
-                spellings[length] = LINE_FEED
-                length += 1
+                if low == high:
+                    return _FULL, low, high
+                source = np.int64(elder.slots[_slot_of(elder.slots, hashed)] & ROW_BITS)
+                # The chunk that overfilled the elder left slots there for rows that are still free.
+                if source and not elder.low <= source < elder.high:
+                    sources[index.high - high] = source
+                    high -= 1
+                    slots[slot] = hashed & ~ROW_BITS | np.uint64(high)
+                else:
+                    slots[slot] = hashed & ~ROW_BITS | np.uint64(low)
+                    low += 1
+                    new[document] += 1
+                    for at in range(token.start, token.end):
+                        spellings[length] = chars[at]
+                        length += classes[chars[at]] != INVISIBLE
+                    spellings[length] = LINE_FEED
+                    length += 1
             token.word = slots[slot] & ROW_BITS
-    return length
-
-
-@inlined
-def _shape(classes: Array, spellings: Array, start: int) -> tuple[int, int]:
-    """The marks that a word's characters give it, and the start of the next line."""
-    marks = small = big = 0
-    at = start
-    while spellings[at] != LINE_FEED:
-        kind = classes[spellings[at]]
-        unspaced = HAN <= kind <= SOUTHEAST_ASIAN
-        marks |= WORD * (kind <= DIGIT or unspaced) | UNSPACED * unspaced | DIGITS * (kind == DIGIT)
-        marks |= HYPHENATED * (kind == HYPHEN and at > start)
-        marks |= CAPITAL * (kind == BIG)
-        small, big = small + (kind == SMALL), big + (kind == BIG)
-        at += 1
-    return marks | UPPER * (big > 1 and small == 0) | LOWER * (small > 0 and big == 0), at + 1
-
-
-@kernel
-def _fill_rows(
-    table: Array,
-    rows: Array,
-    facts: Array,
-    zipfs: Array,
-    classes: Array,
-    spellings: Array,
-    forms: Array,
-    stems: Array,
-    stem_at: int,
-    seed: np.uint64,
-) -> None:
-    spelling_at = form_at = 0
-    for i in range(len(rows)):
-        word = table[rows[i]]
-        marks, spelling_at = _shape(classes, spellings, spelling_at)
-        word.pos, word.zipf = facts[i] % (1 << POS_BITS), zipfs[i]
-        word.marks = marks | facts[i] >> POS_BITS | CONTENT * is_among(word.pos, CONTENT_PARTS)
-        form = family = ending = np.uint64(0)
-        length = 0
-        while forms[form_at] != LINE_FEED:
-            kind = classes[forms[form_at]]
-            if kind <= MARK or HAN <= kind <= SOUTHEAST_ASIAN:
-                form, length = extend(form, np.uint64(forms[form_at])), length + 1
-                ending = ending << np.uint64(64 // ENDING_LETTERS + 1) | np.uint64(forms[form_at])
-                family = form if length <= FAMILY_LETTERS else family
-            form_at += 1
-        word.form, word.form_length = form, min(length, 255)
-        word.ending, word.family = mix(mix(ending) + seed) >> np.uint64(48), mix(family) >> np.uint64(48)
-        key, word.stem_start = seed, stem_at
-        while stems[stem_at] != LINE_FEED:
-            key, stem_at = extend(key, np.uint64(stems[stem_at])), stem_at + 1
-        word.key, word.stem_length = mix(key), min(stem_at - word.stem_start, LONGEST_WORD)
-        form_at, stem_at = form_at + 1, stem_at + 1
+    return length, low, high

@@ -22,7 +22,7 @@ def batch(number):
 
 
 def test_threads_that_share_a_tagger_get_what_one_thread_gets(monkeypatch):
-    monkeypatch.setattr(words, "MOST_WORDS", 500)  # So that the table of words is wiped under them.
+    monkeypatch.setattr(words, "MOST_WORDS", 500)  # So that the table of words is replaced under them.
     vocabulary = Vocabulary([Entry("1", "Ostrevia")], block=["码头"])
     alone, shared = (Tagger(vocabulary=vocabulary) for _ in range(2))
     calls = [

@@ -9,7 +9,7 @@ from keyx_stream.core.kernels import text_of
 from keyx_stream.core.tokens import CONTENT, NOISE, SENTENCE_START, WORD
 from keyx_stream.languages.codes import KNOWN
 from keyx_stream.languages.detection import identify
-from keyx_stream.languages.language import Languages
+from keyx_stream.languages.language import Language, Languages
 from keyx_stream.text import words
 from keyx_stream.text.markup import plain
 from keyx_stream.text.reader import Reader
@@ -119,6 +119,18 @@ def test_tags_are_the_same_when_the_word_table_keeps_starting_anew(monkeypatch):
     monkeypatch.setattr(words, "MOST_WORDS", 10)
     tagger = Tagger()
     assert [tagger.tag([document])[0] for document in documents] == expected
+
+
+def test_a_word_that_keeps_coming_is_described_once_however_often_the_table_fills(monkeypatch):
+    monkeypatch.setattr(words, "MOST_WORDS", 40)
+    described, describe = [], Language.describe
+    monkeypatch.setattr(Language, "describe", lambda self, new: described.extend(new.words) or describe(self, new))
+    tagger = Tagger()
+    for number in range(100):
+        steady, rare = tagger.tokens(Document("", f"harbours x{number}y", "en"))
+        assert (steady.stem, rare.text) == ("harbour", f"x{number}y")
+    tagger.tokens(Document("", "x0y", "en"))
+    assert (described.count("harbours"), described.count("x0y")) == (1, 2)
 
 
 @pytest.mark.properties

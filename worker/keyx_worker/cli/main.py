@@ -11,8 +11,8 @@ from typing import Any
 import click
 
 from keyx_stream.errors import KeyxError, SettingError
+from keyx_worker.allocator import tune_allocator
 from keyx_worker.cli import commands
-from keyx_worker.cli.allocator import tune_allocator
 from keyx_worker.cli.terminal import printable
 
 # Tagging needs no BLAS threads. OpenBLAS reads this when numpy loads, or else starts a spinning thread for each core.

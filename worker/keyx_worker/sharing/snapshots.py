@@ -15,6 +15,7 @@ from crc32c import crc32c
 from keyx_stream import Statistics
 from keyx_stream.errors import FormatError, NewerFormatError
 from keyx_stream.files import envelope
+from keyx_worker.allocator import give_back_free_memory
 from keyx_worker.messages.records import Message, Outgoing, Unreadable
 from keyx_worker.sharing.charter import Charter
 from keyx_worker.sharing.table import Count, Table
@@ -58,6 +59,7 @@ class Snapshot:
     """A table as it stands now, packed. `write` may then run on any thread while the table moves on."""
 
     def __init__(self, table: Table, log_id: str, charter: Charter | None) -> None:
+        give_back_free_memory()  # A snapshot is the peak of a worker's memory.
         self._data = data = table.statistics.to_bytes()
         self.summary = {"offset": table.offset, "stories": table.statistics.stories}
         key, marks = uuid.uuid4().hex.encode(), dict(table.marks)
