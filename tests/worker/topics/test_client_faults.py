@@ -257,7 +257,7 @@ def test_b12_a_header_without_a_value_cannot_be_sent(scene):
     assert [message.headers() for message in scene.outside.read(scene.target)] == [[("flag", None)]]
 
 
-def test_a_client_that_never_closes_is_left_behind(scene, monkeypatch, caplog):
+def test_b13_a_client_that_never_closes_is_left_behind(scene, monkeypatch, caplog):
     scene.mid_batch(exactly_once=False)
     is_over = threading.Event()
     with monkeypatch.context() as patch:

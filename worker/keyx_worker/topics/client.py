@@ -75,7 +75,7 @@ class Client(AbstractContextManager[Any]):
         return time.monotonic() + self.timeout
 
     def close(self) -> None:
-        """Waits only so long: kafka-python's own waits for its network thread have no timeout."""
+        """B13: waits only so long, since kafka-python's own waits for its network thread have no timeout."""
         self.closed = True
         closing = threading.Thread(target=self._close, name="closing", daemon=True)
         closing.start()
