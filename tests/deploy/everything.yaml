@@ -28,6 +28,7 @@ settings:
   output-format: avro
   shared-ids: true
   move-output-from: old-tags
+  threads: 2
   batch-size: 500
   commit-interval: 0.5
   half-life: 0
