@@ -184,6 +184,12 @@ def sizes_of(starts: Array) -> Array:
     return sizes
 
 
+def indices_of_runs(starts: Array, sizes: Array) -> Array:
+    """For each start in turn, so many indices from it on. `sizes` is int64."""
+    indices: Array = np.arange(sizes.sum()) + (starts + sizes - sizes.cumsum()).repeat(sizes)
+    return indices
+
+
 def code_points(text: str) -> Array:
     """Read-only."""
     return np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32, offset=len(codecs.BOM_UTF32))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from keyx_stream.core.kernels import Array
+from keyx_stream.core.kernels import Array, indices_of_runs
 from keyx_stream.errors import FormatError
 from keyx_stream.files.envelope import VERSION
 
@@ -91,8 +91,7 @@ class Stories:
         heads["terms"] = kept
         terms = [self.terms[starts[i] : starts[i + 1]][:MOST_TERMS] for i in chosen.tolist()]
         cast = heads["votes"].astype(np.int64)
-        moves = self.heads["votes"].cumsum(dtype=np.int64)[chosen] - cast.cumsum()
-        votes = self.votes[np.arange(cast.sum()) + moves.repeat(cast)]
+        votes = self.votes[indices_of_runs(self.heads["votes"].cumsum(dtype=np.int64)[chosen] - cast, cast)]
         return Stories(heads, np.concatenate([self.terms[:0], *terms]), votes)
 
     def trimmed(self) -> "Stories":

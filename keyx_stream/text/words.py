@@ -12,6 +12,7 @@ from keyx_stream.core.kernels import (
     Array,
     aligned_zeros,
     code_points,
+    indices_of_runs,
     inlined,
     kernel,
     mix,
@@ -121,9 +122,8 @@ class WordTable:
             column[rows] = elder.columns[owner].take(sources, axis=0)
         words = elder.rows.take(sources)
         lengths = words["stem_length"].astype(np.int64)
-        offsets = lengths.cumsum() - lengths
-        stems = elder.stems[(words["stem_start"] - offsets).repeat(lengths) + np.arange(lengths.sum())]
-        words["stem_start"] = self._keep_stems(stems) + offsets
+        start = self._keep_stems(elder.stems[indices_of_runs(words["stem_start"], lengths)])
+        words["stem_start"] = start + lengths.cumsum() - lengths
         self.rows[rows] = words
 
     def _describe(self, rows: Array, spellings: Lines, new_words: Array, languages: Sequence[Language]) -> None:
@@ -165,6 +165,23 @@ def _slot_of(slots: Array, hashed: np.uint64) -> np.uint64:
     return slot
 
 
+@inlined
+def _filled_row(index: _Index, hashed: np.uint64) -> int:
+    """A word's row, or 0. The chunk that overfilled a table left slots there for rows that are still free."""
+    row = np.int64(index.slots[_slot_of(index.slots, hashed)] & ROW_BITS)
+    return 0 if index.low <= row < index.high else int(row)
+
+
+@inlined
+def _spell(chars: Array, classes: Array, start: int, end: int, spellings: Array, length: int) -> int:
+    """Add a line with the visible characters, and return the new length."""
+    for at in range(start, end):
+        spellings[length] = chars[at]
+        length += classes[chars[at]] != INVISIBLE
+    spellings[length] = LINE_FEED
+    return length + 1
+
+
 @kernel
 def _find_rows(
     chars: Array,
@@ -194,20 +211,14 @@ def _find_rows(
             if not slots[slot]:
                 if low == high:
                     return _FULL, low, high
-                source = np.int64(elder.slots[_slot_of(elder.slots, hashed)] & ROW_BITS)
-                # The chunk that overfilled the elder left slots there for rows that are still free.
-                if source and not elder.low <= source < elder.high:
+                source = _filled_row(elder, hashed)
+                if source:
                     sources[index.high - high] = source
-                    high -= 1
-                    slots[slot] = hashed & ~ROW_BITS | np.uint64(high)
+                    row, high = high - 1, high - 1
                 else:
-                    slots[slot] = hashed & ~ROW_BITS | np.uint64(low)
-                    low += 1
+                    length = _spell(chars, classes, token.start, token.end, spellings, length)
                     new[document] += 1
-                    for at in range(token.start, token.end):
-                        spellings[length] = chars[at]
-                        length += classes[chars[at]] != INVISIBLE
-                    spellings[length] = LINE_FEED
-                    length += 1
+                    row, low = low, low + 1
+                slots[slot] = hashed & ~ROW_BITS | np.uint64(row)
             token.word = slots[slot] & ROW_BITS
     return length, low, high
